@@ -1,0 +1,95 @@
+package transport
+
+import (
+	"net/netip"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/tickwire/tickwire/internal/need"
+)
+
+// ownNetwork moves the test's thread into an empty network namespace, and returns a way to run ip(8) in it.
+// The thread stays locked, so that it and the namespace end with the test.
+func ownNetwork(t *testing.T) (ip func(args string)) {
+	need.Root(t)
+	program := need.Program(t, "ip")
+	runtime.LockOSThread()
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		need.Missing(t, "a network namespace: "+err.Error())
+	}
+	ip = func(args string) {
+		out, err := exec.Command(program, strings.Fields(args)...).CombinedOutput()
+		require.NoError(t, err, "ip %s: %s", args, out)
+	}
+	ip("link set lo up")
+	return ip
+}
+
+// The dialled socket hears only the address that it wrote to, and the kernel would answer from 127.0.0.1.
+func TestWildcardSocketRepliesFromTheAddressWrittenTo(t *testing.T) {
+	for _, wildcard := range []string{"0.0.0.0:0", "[::]:0"} {
+		server := listenSocket(t, wildcard, SocketOptions{})
+		d := echoOnce(t, dialSocketTo(t, "127.0.0.2", server), server)
+		assert.Equal(t, "127.0.0.2", d.Local.String())
+	}
+}
+
+func TestWildcardSocketRepliesFromEachAddressOfAnInterface(t *testing.T) {
+	ip := ownNetwork(t)
+	server := listenSocket(t, "[::]:0", SocketOptions{})
+	for from, addrs := range map[string][]string{"127.0.0.1:0": {"10.9.0.1", "10.9.0.2"}, "[::1]:0": {"fd09::1", "fd09::2"}} {
+		client := listenSocket(t, from, SocketOptions{})
+		for _, addr := range addrs {
+			to := netip.AddrPortFrom(netip.MustParseAddr(addr), server.LocalAddr().Port())
+			if to.Addr().Is6() {
+				ip("address add " + addr + " dev lo nodad")
+			} else {
+				ip("address add " + addr + " dev lo")
+			}
+			require.NoError(t, client.WriteBatch([]Datagram{{Data: []byte("hello"), Peer: to}}))
+			require.NoError(t, server.WriteBatch(awaitDatagrams(t, server, 1)))
+			assert.Equal(t, to, awaitDatagrams(t, client, 1)[0].Peer)
+		}
+	}
+}
+
+func TestSocketAnswersALinkLocalPeer(t *testing.T) {
+	ownNetwork(t)("address add fe80::9/64 dev lo nodad")
+	server := listenSocket(t, "[::]:0", SocketOptions{})
+	assert.NotEmpty(t, echoOnce(t, dialSocketTo(t, "fe80::9%1", server), server).Peer.Addr().Zone())
+}
+
+func TestSocketWorksOnAHostWithoutIPv6(t *testing.T) {
+	ownNetwork(t)
+	require.NoError(t, os.WriteFile("/proc/sys/net/ipv6/conf/all/disable_ipv6", []byte("1"), 0))
+	server, err := OpenSocket(netip.AddrPort{}, SocketOptions{})
+	require.NoError(t, err)
+	defer server.Close()
+	echoOnce(t, dialSocketTo(t, "127.0.0.1", server), server)
+
+	_, err = DialSocket(netip.AddrPortFrom(netip.IPv6Loopback(), server.LocalAddr().Port()), SocketOptions{})
+	assert.Error(t, err, "a caller with several addresses must learn at once to try the next")
+}
+
+func TestDialledSocketGoesOnWhenItsHostChangesAddress(t *testing.T) {
+	ip := ownNetwork(t)
+	moveTo := func(addr string) {
+		ip("address add " + addr + " dev lo")
+		ip("route replace local 10.9.0.1 dev lo table local src " + addr)
+	}
+	server := listenSocket(t, "0.0.0.0:0", SocketOptions{})
+	moveTo("10.9.1.1")
+	client := dialSocketTo(t, "10.9.0.1", server)
+	require.Equal(t, "10.9.1.1", echoOnce(t, client, server).Peer.Addr().String())
+
+	moveTo("10.9.2.1")
+	ip("address delete 10.9.1.1/32 dev lo")
+	assert.Equal(t, "10.9.2.1", echoOnce(t, client, server).Peer.Addr().String())
+}

@@ -1,0 +1,221 @@
+//go:build !linux || portable
+
+package transport
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// queuedCost is what a waiting datagram counts for beyond its payload, so that empty ones are bounded too.
+const queuedCost = 128
+
+// systemSocket reads with a goroutine, because package net has no read that does not block.
+// That goroutine also notes when each datagram arrived.
+type systemSocket struct {
+	conn  *net.UDPConn
+	limit int           // of queue, in bytes
+	ready chan struct{} // holds a token when Wait should look again
+	done  chan struct{} // closed when the goroutine has ended
+	timer *time.Timer
+
+	mu     sync.Mutex
+	queue  arrivals
+	woken  bool
+	closed bool
+
+	// taken is the queue that ReadBatch is handing out, from next on. The two swap when it is used up.
+	taken arrivals
+	next  int
+	spent []byte // the payloads of the queue before, which the last batch may still point into
+
+	writing sync.Mutex
+	source  controlBuffer
+}
+
+type arrivals struct {
+	datagrams []Datagram
+	payloads  []byte
+}
+
+func (s *Socket) openSystem(addr netip.AddrPort, opts SocketOptions) error {
+	if s.peer.IsValid() {
+		// Dialling finds a missing route at once. The socket that is kept is not connected,
+		// so that the system picks its source address anew when the host changes networks.
+		probe, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(s.peer))
+		if err != nil {
+			return err
+		}
+		probe.Close()
+		if s.peer.Addr().Is4() {
+			addr = netip.AddrPortFrom(netip.IPv4Unspecified(), 0)
+		}
+	}
+	conn, err := listenUDP(addr)
+	if err != nil {
+		return err
+	}
+	sys := &s.sys
+	sys.conn, sys.limit = conn, max(opts.Buffer, socketBuffer)
+	sys.ready, sys.done, sys.timer = make(chan struct{}, 1), make(chan struct{}), time.NewTimer(0)
+	go s.receive(s.configure(conn, opts))
+	return nil
+}
+
+func (s *Socket) receive(withLocal bool) {
+	sys := &s.sys
+	defer close(sys.done)
+	buf, control := make([]byte, MaxDatagram+1), new(controlBuffer)
+	for failures := 0; ; {
+		var d Datagram
+		var n, controlLen int
+		var err error
+		if withLocal {
+			n, controlLen, _, d.Peer, err = sys.conn.ReadMsgUDPAddrPort(buf, control.bytes[:])
+			d.Local, _ = control.parse(controlLen)
+		} else {
+			n, d.Peer, err = sys.conn.ReadFromUDPAddrPort(buf)
+		}
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil { // Windows reports ICMP errors and oversized datagrams here
+			s.noteError(err)
+			if failures++; failures > 100 { // it may be one that never clears
+				time.Sleep(time.Millisecond)
+			}
+			continue
+		}
+		failures = 0
+		d.Peer, d.At = unmapPort(d.Peer), time.Now()
+		if s.peer.IsValid() {
+			if d.Peer.Port() != s.peer.Port() || d.Peer.Addr().WithZone("") != s.peer.Addr().WithZone("") {
+				continue
+			}
+			d.Peer = s.peer
+		}
+		if n > MaxDatagram {
+			n = 0
+		}
+		sys.enqueue(d, buf[:n])
+	}
+}
+
+func (sys *systemSocket) enqueue(d Datagram, payload []byte) {
+	sys.mu.Lock()
+	defer sys.mu.Unlock()
+	q := &sys.queue
+	if len(q.payloads)+len(q.datagrams)*queuedCost >= sys.limit {
+		return
+	}
+	start := len(q.payloads)
+	q.payloads = append(q.payloads, payload...)
+	d.Data = q.payloads[start:len(q.payloads):len(q.payloads)]
+	q.datagrams = append(q.datagrams, d)
+	sys.signal()
+}
+
+func (sys *systemSocket) signal() {
+	select {
+	case sys.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Socket) read(batch []Datagram) (int, error) {
+	sys := &s.sys
+	sys.mu.Lock()
+	defer sys.mu.Unlock()
+	if sys.closed {
+		return 0, net.ErrClosed
+	}
+	n := copy(batch, sys.taken.datagrams[sys.next:])
+	sys.next += n
+	if n < len(batch) && len(sys.queue.datagrams) > 0 {
+		empty := arrivals{sys.taken.datagrams[:0], sys.spent[:0]}
+		sys.spent, sys.taken, sys.queue = sys.taken.payloads, sys.queue, empty
+		sys.next = copy(batch[n:], sys.taken.datagrams)
+		n += sys.next
+	}
+	return n, nil
+}
+
+func (s *Socket) write(batch []Datagram) error {
+	sys := &s.sys
+	sys.writing.Lock()
+	defer sys.writing.Unlock()
+	for _, d := range batch {
+		if s.peer.IsValid() {
+			d.Peer, d.Local = s.peer, netip.Addr{}
+		}
+		var err error
+		if d.Local.IsValid() {
+			sys.source = controlBuffer{}
+			_, _, err = sys.conn.WriteMsgUDPAddrPort(d.Data, sys.source.bytes[:sys.source.setSource(d.Local)], unmapPort(d.Peer))
+		} else {
+			_, err = sys.conn.WriteToUDPAddrPort(d.Data, unmapPort(d.Peer))
+		}
+		if errors.Is(err, net.ErrClosed) {
+			return net.ErrClosed
+		} else if err != nil {
+			s.noteError(err)
+		}
+	}
+	return nil
+}
+
+func (s *Socket) wait(deadline time.Time) error {
+	sys := &s.sys
+	var expired <-chan time.Time
+	if !deadline.IsZero() {
+		sys.timer.Reset(time.Until(deadline))
+		defer sys.timer.Stop()
+		expired = sys.timer.C
+	}
+	for {
+		sys.mu.Lock()
+		closed := sys.closed
+		ready := sys.woken || len(sys.queue.datagrams) > 0 || sys.next < len(sys.taken.datagrams)
+		sys.woken = false
+		sys.mu.Unlock()
+		if closed {
+			return net.ErrClosed
+		} else if ready {
+			return nil
+		}
+		select {
+		case <-sys.ready:
+		case <-expired:
+			return nil
+		}
+	}
+}
+
+func (s *Socket) wake() {
+	s.sys.mu.Lock()
+	defer s.sys.mu.Unlock()
+	s.sys.woken = true
+	s.sys.signal()
+}
+
+func (s *Socket) localAddr() netip.AddrPort {
+	return unmapPort(s.sys.conn.LocalAddr().(*net.UDPAddr).AddrPort())
+}
+
+func (s *Socket) close() error {
+	sys := &s.sys
+	sys.mu.Lock()
+	again := sys.closed
+	sys.closed = true
+	sys.signal()
+	sys.mu.Unlock()
+	if again {
+		return nil
+	}
+	err := sys.conn.Close()
+	<-sys.done
+	return err
+}
