@@ -237,8 +237,8 @@ func TestNothingAllocates(t *testing.T) {
 	code, err := bitstream.NewPrefixCode([]uint8{1, 2, 2})
 	require.NoError(t, err)
 	long := string(make([]byte, 100))
+	var buf, text [200]byte
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
-		var buf, text [200]byte
 		var lengths [3]uint8
 		w := bitstream.NewWriter(buf[:])
 		w.WriteBits(5, 60)

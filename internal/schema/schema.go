@@ -48,11 +48,12 @@ type Field struct {
 	Kind     Kind
 	Lane     int     // its first lane
 	Lanes    int     // how many it takes
-	Min, Max int32   // the range of its lane, both included
+	Min, Max int32   // the range of its lane, both included; for Text, 0 and the most bytes
 	Step     float64 // what one unit of a Float's lane is worth
 	Audience Audience
 	Blend    Blend
 	Edge     bool // an input's press, which acts exactly once
+	Signed   bool // a Bits64 that tools show as an int64
 
 	// Rate is the index of the field that holds this one's change per second, or -1.
 	// One unit of that field's lane moves this lane by RateScale/65536 units a second.
@@ -130,13 +131,16 @@ type Schema struct {
 
 // Limits on a schema, which hold for one that arrives from outside too.
 const (
-	MaxTables   = 31
-	MaxEvents   = 64
-	MaxCommands = 64
-	MaxLanes    = 256     // of one Type
-	MaxCapacity = 1 << 17 // rows in one table
-	MaxPlayers  = 1<<14 - 1
-	MaxTickRate = 250
+	MaxTables    = 31
+	MaxEvents    = 64
+	MaxCommands  = 64
+	MaxLanes     = 256     // of one Type
+	MaxCapacity  = 1 << 17 // rows in one table
+	MaxPlayers   = 1<<14 - 1
+	MaxTickRate  = 250
+	MaxName      = 128 // bytes in any name
+	MaxPriority  = 100
+	MaxRateScale = 1 << 36
 )
 
 // A Tick numbers a step of the match. It wraps, so compare two with Sub.

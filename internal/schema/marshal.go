@@ -1,0 +1,193 @@
+package schema
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tickwire/tickwire/bitstream"
+)
+
+// FormatVersion is the first byte of a marshalled schema.
+const FormatVersion = 1
+
+// Marshal returns the schema as it travels, or nil if it is over a limit, which Validate explains.
+func (s *Schema) Marshal() []byte { return s.marshal(false) }
+
+// Hash identifies the whole schema.
+func (s *Schema) Hash() uint64 { return hash(s.marshal(false)) }
+
+// TypesHash identifies what a client's code must agree on with the server's. It leaves out the game's name and
+// version, which are compared by themselves, and what a server may set as it likes: capacities, priorities, ranges
+// of view, and the units in a metre.
+func (s *Schema) TypesHash() uint64 { return hash(s.marshal(true)) }
+
+func hash(data []byte) uint64 {
+	sum := sha256.Sum256(data)
+	return binary.LittleEndian.Uint64(sum[:])
+}
+
+func (s *Schema) marshal(typesOnly bool) []byte {
+	var w bitstream.Writer
+	for range 2 { // the first pass only counts
+		w.ResetTo(make([]byte, (w.Len()+7)/8))
+		w.WriteBits(FormatVersion, 8)
+		walker{w: &w, typesOnly: typesOnly}.schema(s)
+	}
+	return w.Bytes()
+}
+
+// Unmarshal reads and validates what Marshal wrote. It allocates in proportion to the data.
+func Unmarshal(data []byte) (*Schema, error) {
+	r := bitstream.NewReader(data)
+	if version := r.ReadBits(8); r.Err() == nil && version != FormatVersion {
+		return nil, fmt.Errorf("the schema has format version %d, and this build reads version %d", version, FormatVersion)
+	}
+	s := new(Schema)
+	walker{r: r}.schema(s)
+	err := r.Finish()
+	if err == nil {
+		err = s.Validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the schema is damaged: %w", err)
+	}
+	return s, nil
+}
+
+// A walker is the one definition of the format. It writes what it visits if it has a w, and else reads into it.
+type walker struct {
+	w         *bitstream.Writer
+	r         *bitstream.Reader
+	typesOnly bool
+}
+
+func (k walker) schema(s *Schema) {
+	if !k.typesOnly {
+		k.name(&s.Game)
+		k.name(&s.Version)
+		number(k, &s.UnitsPerMetre)
+	}
+	k.typ(&s.Input)
+	list(k, &s.Tables, MaxTables, k.table)
+	list(k, &s.Events, MaxEvents, k.event)
+	list(k, &s.Commands, MaxCommands, k.command)
+}
+
+func (k walker) table(t *Table) {
+	k.name(&t.Name)
+	k.typ(&t.Row)
+	k.scope(&t.Scope)
+	k.flag(&t.Shared)
+	number(k, &t.Extrapolation)
+	if !k.typesOnly {
+		number(k, &t.Capacity)
+		number(k, &t.Priority)
+	}
+}
+
+func (k walker) event(e *Event) {
+	k.name(&e.Name)
+	k.typ(&e.Type)
+	k.scope(&e.Scope)
+}
+
+func (k walker) command(c *Command) {
+	k.typ(&c.Request)
+	k.flag(&c.Host)
+	replies := c.Reply != nil
+	if k.flag(&replies); replies {
+		if c.Reply == nil {
+			c.Reply = new(Type)
+		}
+		k.typ(c.Reply)
+	}
+}
+
+func (k walker) scope(s *Scope) {
+	number(k, &s.Audience)
+	list(k, &s.Pos, 3, func(lane *int) { number(k, lane) })
+	if !k.typesOnly {
+		number(k, &s.Near)
+		k.flag(&s.Allies)
+	}
+}
+
+func (k walker) typ(t *Type) {
+	k.name(&t.Name)
+	list(k, &t.Fields, MaxLanes, func(f *Field) {
+		if k.field(f); k.r != nil {
+			f.Lane, f.Lanes = t.Lanes, f.lanes()
+			t.Lanes += f.Lanes
+		}
+	})
+}
+
+func (k walker) field(f *Field) {
+	k.name(&f.Name)
+	number(k, &f.Kind)
+	number(k, &f.Min)
+	number(k, &f.Max)
+	number(k, &f.Audience)
+	number(k, &f.Blend)
+	k.flag(&f.Edge)
+	k.flag(&f.Signed)
+	if f.Kind == Float {
+		k.float(&f.Step)
+	}
+	if number(k, &f.Rate); f.Rate >= 0 {
+		number(k, &f.RateScale)
+	}
+}
+
+func (k walker) name(s *string) {
+	if k.w != nil {
+		k.w.WriteString(*s, MaxName)
+	} else {
+		*s = k.r.ReadString(MaxName)
+	}
+}
+
+func (k walker) flag(b *bool) {
+	if k.w != nil {
+		k.w.WriteBool(*b)
+	} else {
+		*b = k.r.ReadBool()
+	}
+}
+
+func (k walker) float(v *float64) {
+	if k.w != nil {
+		k.w.WriteBits(math.Float64bits(*v), 64)
+	} else {
+		*v = math.Float64frombits(k.r.ReadBits(64))
+	}
+}
+
+func number[T ~uint8 | ~int32 | ~int64 | ~int](k walker, v *T) {
+	if k.w != nil {
+		k.w.WriteVarint(int64(*v))
+		return
+	}
+	n := k.r.ReadVarint()
+	if *v = T(n); int64(*v) != n {
+		k.r.Fail(errors.New("a number is too large"))
+	}
+}
+
+func list[T any](k walker, items *[]T, limit int64, visit func(*T)) {
+	if k.w != nil {
+		k.w.WriteRange(int64(len(*items)), 0, limit)
+		for i := range *items {
+			visit(&(*items)[i])
+		}
+		return
+	}
+	for n := k.r.ReadRange(0, limit); n > 0 && k.r.Err() == nil; n-- {
+		var item T
+		visit(&item)
+		*items = append(*items, item)
+	}
+}

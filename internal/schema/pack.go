@@ -1,0 +1,216 @@
+package schema
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+)
+
+// A Binding moves values between a Go struct and its lanes. It is immutable and safe for concurrent use.
+//
+// It reaches into the struct with unsafe, which BenchmarkPack shows to be worth it against package reflect. That is
+// sound as long as p points to the very type that was bound: every offset comes from that type, and no leaf holds
+// a pointer.
+type Binding struct {
+	Type   Type
+	groups []group
+}
+
+// A group is the leaves that are stored alike, so that Pack chooses a loop once for all of them.
+type group struct {
+	storage reflect.Kind
+	wide    bool // the leaves are Bits64
+	leaves  []leaf
+}
+
+type leaf struct {
+	offset   uint32
+	lane     int32
+	min, max int32
+	field    int
+}
+
+// addAccess records where the newest field is stored.
+func (b *Binding) addAccess(storage reflect.Kind, offset uintptr) {
+	index := len(b.Type.Fields) - 1
+	f := &b.Type.Fields[index]
+	switch {
+	case f.Kind == Bool:
+		storage = reflect.Uint8
+	case f.Kind == Bits32 || f.Kind == Ref:
+		storage = reflect.Int32
+	}
+	wide := f.Kind == Bits64
+	i := slices.IndexFunc(b.groups, func(g group) bool { return g.storage == storage && g.wide == wide })
+	if i < 0 {
+		i, b.groups = len(b.groups), append(b.groups, group{storage: storage, wide: wide})
+	}
+	b.groups[i].leaves = append(b.groups[i].leaves, leaf{uint32(offset), int32(f.Lane), f.Min, f.Max, index})
+}
+
+// Pack sets the lanes from the struct at p, and first makes that struct a value the lanes can hold: it clamps
+// numbers, wraps angles, rounds floats, and zeroes text after its first NUL. It returns the index of a field that
+// was out of range or NaN, or -1. Wrapping and rounding do not count.
+func (b *Binding) Pack(p unsafe.Pointer, lanes []int32) (clamped int) {
+	clamped = -1
+	for i := range b.groups {
+		g, field := &b.groups[i], -1
+		switch g.storage {
+		case reflect.Int8:
+			field = packInts[int8](b, g.leaves, p, lanes)
+		case reflect.Uint8:
+			field = packInts[uint8](b, g.leaves, p, lanes)
+		case reflect.Int16:
+			field = packInts[int16](b, g.leaves, p, lanes)
+		case reflect.Uint16:
+			field = packInts[uint16](b, g.leaves, p, lanes)
+		case reflect.Int32:
+			field = packInts[int32](b, g.leaves, p, lanes)
+		case reflect.Uint32:
+			field = packInts[uint32](b, g.leaves, p, lanes)
+		case reflect.Int64:
+			field = packLongs[int64](b, g, p, lanes)
+		case reflect.Uint64:
+			field = packLongs[uint64](b, g, p, lanes)
+		case reflect.Int:
+			field = packLongs[int](b, g, p, lanes)
+		case reflect.Uint:
+			field = packLongs[uint](b, g, p, lanes)
+		case reflect.Float32:
+			field = packFloats[float32](b, g.leaves, p, lanes)
+		case reflect.Float64:
+			field = packFloats[float64](b, g.leaves, p, lanes)
+		default:
+			packTexts(g.leaves, p, lanes)
+		}
+		clamped = max(clamped, field)
+	}
+	return clamped
+}
+
+// Unpack sets the struct at p from the lanes, which must be valid.
+func (b *Binding) Unpack(lanes []int32, p unsafe.Pointer) {
+	for i := range b.groups {
+		switch g := &b.groups[i]; g.storage {
+		case reflect.Int8, reflect.Uint8:
+			unpackInts[int8](g.leaves, lanes, p)
+		case reflect.Int16, reflect.Uint16:
+			unpackInts[int16](g.leaves, lanes, p)
+		case reflect.Int32, reflect.Uint32:
+			unpackInts[int32](g.leaves, lanes, p)
+		case reflect.Int64, reflect.Uint64:
+			unpackLongs[int64](g, lanes, p)
+		case reflect.Int, reflect.Uint:
+			unpackLongs[int](g, lanes, p)
+		case reflect.Float32:
+			unpackFloats[float32](b, g.leaves, lanes, p)
+		case reflect.Float64:
+			unpackFloats[float64](b, g.leaves, lanes, p)
+		default:
+			unpackTexts(g.leaves, lanes, p)
+		}
+	}
+}
+
+type integer interface {
+	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | int | uint
+}
+
+func packInts[T integer](b *Binding, leaves []leaf, p unsafe.Pointer, lanes []int32) (clamped int) {
+	clamped = -1
+	for i := range leaves {
+		l := &leaves[i]
+		at := (*T)(unsafe.Add(p, l.offset))
+		v := int64(*at)
+		if v < 0 && *at > 0 { // the upper half of a uint64
+			v = math.MaxInt64
+		}
+		if v < int64(l.min) || v > int64(l.max) {
+			f := &b.Type.Fields[l.field]
+			if f.Blend != Angle {
+				clamped = l.field
+			}
+			v = int64(f.Fit(v))
+			*at = T(v)
+		}
+		lanes[l.lane] = int32(v)
+	}
+	return clamped
+}
+
+func unpackInts[T integer](leaves []leaf, lanes []int32, p unsafe.Pointer) {
+	for i := range leaves {
+		*(*T)(unsafe.Add(p, leaves[i].offset)) = T(lanes[leaves[i].lane])
+	}
+}
+
+func packLongs[T integer](b *Binding, g *group, p unsafe.Pointer, lanes []int32) (clamped int) {
+	if !g.wide {
+		return packInts[T](b, g.leaves, p, lanes)
+	}
+	for _, l := range g.leaves {
+		v := int64(*(*T)(unsafe.Add(p, l.offset)))
+		lanes[l.lane], lanes[l.lane+1] = int32(v), int32(v>>32)
+	}
+	return -1
+}
+
+func unpackLongs[T integer](g *group, lanes []int32, p unsafe.Pointer) {
+	if !g.wide {
+		unpackInts[T](g.leaves, lanes, p)
+		return
+	}
+	for _, l := range g.leaves {
+		*(*T)(unsafe.Add(p, l.offset)) = T(long(lanes[l.lane:]))
+	}
+}
+
+func packFloats[T float32 | float64](b *Binding, leaves []leaf, p unsafe.Pointer, lanes []int32) (clamped int) {
+	clamped = -1
+	for _, l := range leaves {
+		f, at := &b.Type.Fields[l.field], (*T)(unsafe.Add(p, l.offset))
+		steps := math.RoundToEven(float64(*at) / f.Step)
+		if !(steps >= float64(l.min) && steps <= float64(l.max)) {
+			if f.Blend != Angle || !(math.Abs(steps) < 1<<62) {
+				clamped = l.field
+			}
+			if math.IsNaN(steps) {
+				steps = 0
+			}
+			steps = float64(f.Fit(int64(min(max(steps, -1<<62), 1<<62))))
+		}
+		lanes[l.lane] = int32(steps)
+		*at = T(f.Float(lanes[l.lane]))
+	}
+	return clamped
+}
+
+func unpackFloats[T float32 | float64](b *Binding, leaves []leaf, lanes []int32, p unsafe.Pointer) {
+	for _, l := range leaves {
+		*(*T)(unsafe.Add(p, l.offset)) = T(b.Type.Fields[l.field].Float(lanes[l.lane]))
+	}
+}
+
+func packTexts(leaves []leaf, p unsafe.Pointer, lanes []int32) {
+	for _, l := range leaves {
+		text, out := unsafe.Slice((*byte)(unsafe.Add(p, l.offset)), l.max), lanes[l.lane:][:(l.max+3)/4]
+		clear(out)
+		for i, c := range text {
+			if c == 0 {
+				clear(text[i:])
+				break
+			}
+			out[i/4] |= int32(c) << (i % 4 * 8)
+		}
+	}
+}
+
+func unpackTexts(leaves []leaf, lanes []int32, p unsafe.Pointer) {
+	for _, l := range leaves {
+		text, in := unsafe.Slice((*byte)(unsafe.Add(p, l.offset)), l.max), lanes[l.lane:]
+		for i := range text {
+			text[i] = textByte(in, i)
+		}
+	}
+}

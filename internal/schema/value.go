@@ -1,0 +1,145 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The methods in this file take all the lanes of a value, and a Field finds its own among them.
+
+// Index returns the index of the field with that name, or -1.
+func (t *Type) Index(name string) int {
+	return slices.IndexFunc(t.Fields, func(f Field) bool { return f.Name == name })
+}
+
+// Zero sets the lanes as Pack would from a zero struct.
+func (t *Type) Zero(lanes []int32) {
+	for i := range t.Fields {
+		t.Fields[i].Zero(lanes)
+	}
+}
+
+// Zero sets the field to 0, or to what 0 becomes in its range.
+func (f *Field) Zero(lanes []int32) {
+	clear(lanes[f.Lane:][:f.Lanes])
+	lanes[f.Lane] = f.Fit(0)
+}
+
+// Valid reports whether Pack could have made the lanes.
+func (t *Type) Valid(lanes []int32) bool {
+	if len(lanes) < t.Lanes {
+		return false
+	}
+	for i := range t.Fields {
+		if !t.Fields[i].Valid(lanes) {
+			return false
+		}
+	}
+	return true
+}
+
+// Valid reports whether the field is in range, or if it is text, is no longer than Max and padded with zeros.
+func (f *Field) Valid(lanes []int32) bool {
+	if f.Kind != Text {
+		return lanes[f.Lane] >= f.Min && lanes[f.Lane] <= f.Max
+	}
+	for i := f.textLength(lanes); i < f.Lanes*4; i++ {
+		if textByte(lanes[f.Lane:], i) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Fit brings v into the field's range: an angle wraps, and anything else is clamped.
+func (f *Field) Fit(v int64) int32 {
+	lo, hi := int64(f.Min), int64(f.Max)
+	if f.Blend != Angle {
+		return int32(min(max(v, lo), hi))
+	}
+	turn := hi - lo + 1
+	return int32(lo + ((v%turn-lo)%turn+turn)%turn)
+}
+
+// Float returns what a Float's lane is worth.
+func (f *Field) Float(lane int32) float64 {
+	// Three steps of 0.1 should equal 0.3, which dividing by 10 gives and multiplying by 0.1 does not.
+	if perUnit := 1 / f.Step; perUnit == math.Floor(perUnit) {
+		return float64(lane) / perUnit
+	}
+	return float64(float64(lane) * f.Step)
+}
+
+// unit returns what one unit of a number's lane is worth.
+func (f *Field) unit() float64 {
+	if f.Kind == Float {
+		return f.Step
+	}
+	return 1
+}
+
+func (f *Field) isNumber() bool { return f.Kind == Int || f.Kind == Float }
+
+func long(lanes []int32) int64 { return int64(lanes[1])<<32 | int64(uint32(lanes[0])) }
+
+func textByte(lanes []int32, i int) byte { return byte(lanes[i/4] >> (i % 4 * 8)) }
+
+func (f *Field) textLength(lanes []int32) int {
+	n := 0
+	for n < int(f.Max) && textByte(lanes[f.Lane:], n) != 0 {
+		n++
+	}
+	return n
+}
+
+// Value returns the field as an int64, bool, float64, uint64, string or ID. A string is as a player sent it, so
+// escape it before it is shown.
+func (f *Field) Value(lanes []int32) any {
+	switch v := lanes[f.Lane]; f.Kind {
+	case Bool:
+		return v != 0
+	case Float:
+		return f.Float(v)
+	case Bits32:
+		return uint64(uint32(v))
+	case Bits64:
+		if f.Signed {
+			return long(lanes[f.Lane:])
+		}
+		return uint64(long(lanes[f.Lane:]))
+	case Text:
+		text := make([]byte, f.textLength(lanes))
+		for i := range text {
+			text[i] = textByte(lanes[f.Lane:], i)
+		}
+		return string(text)
+	case Ref:
+		return ID(v)
+	default:
+		return int64(v)
+	}
+}
+
+// Format returns the field as text that is safe on a terminal. Text is quoted, and a float has its step's decimals.
+func (f *Field) Format(lanes []int32) string {
+	switch v := f.Value(lanes).(type) {
+	case string:
+		return strconv.Quote(v)
+	case float64:
+		_, decimals, _ := strings.Cut(strconv.FormatFloat(f.Step, 'f', -1, 64), ".")
+		return strconv.FormatFloat(v, 'f', len(decimals), 64)
+	default:
+		return fmt.Sprint(v)
+	}
+}
+
+// String returns "none", or the table, slot and generation, as in "0:17.2".
+func (id ID) String() string {
+	if id == 0 {
+		return "none"
+	}
+	return fmt.Sprintf("%d:%d.%d", id.Table(), id.Slot(), id.Generation())
+}
