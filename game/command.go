@@ -1,0 +1,76 @@
+package game
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A Command is a kind of reliable message to the game, such as a chat line or a purchase. It is known by its Go
+// type, which is a tagged struct like a row. It runs on the server at the start of a tick, in the order in which
+// it was sent, and is recorded. Its fields are in their ranges, but otherwise it is whatever the player chose to say.
+type Command[W any] struct {
+	describe func() (engine.CommandRules, error)
+}
+
+// On returns a command that players may send.
+func On[W, C any](run func(s *Step, w *W, p Player, command C)) Command[W] {
+	return newCommand[W, C](func(s *engine.Step, p engine.Player, request, _ unsafe.Pointer) {
+		step, w := typed[W](s)
+		run(step, w, Player(p), *(*C)(request))
+	}, nil)
+}
+
+// OnRequest returns a command that players may send, and that is answered to its sender alone.
+func OnRequest[W, C, R any](run func(s *Step, w *W, p Player, request C) R) Command[W] {
+	return newCommand[W, C](func(s *engine.Step, p engine.Player, request, reply unsafe.Pointer) {
+		step, w := typed[W](s)
+		*(*R)(reply) = run(step, w, Player(p), *(*C)(request))
+	}, func(c *engine.CommandRules) (err error) {
+		c.Reply, err = valueOf[R](schema.Bind)
+		return err
+	})
+}
+
+// OnHost returns a command that only the program hosting the server may give.
+func OnHost[W, C any](run func(s *Step, w *W, command C)) Command[W] {
+	return newCommand[W, C](func(s *engine.Step, _ engine.Player, request, _ unsafe.Pointer) {
+		step, w := typed[W](s)
+		run(step, w, *(*C)(request))
+	}, func(c *engine.CommandRules) error {
+		c.Host = true
+		return nil
+	})
+}
+
+func newCommand[W, C any](
+	run func(*engine.Step, engine.Player, unsafe.Pointer, unsafe.Pointer), finish func(*engine.CommandRules) error,
+) Command[W] {
+	return Command[W]{func() (c engine.CommandRules, err error) {
+		c.Run = run
+		if c.Request, err = valueOf[C](schema.Bind); err == nil && finish != nil {
+			err = finish(&c)
+		}
+		return c, err
+	}}
+}
+
+func (c Command[W]) addTo(r *engine.Rules) error {
+	if c.describe == nil {
+		return errors.New("a command is empty: make it with game.On, game.OnRequest or game.OnHost")
+	}
+	rules, err := c.describe()
+	if err != nil {
+		return err
+	}
+	for _, other := range r.Commands {
+		if other.Request.Go == rules.Request.Go {
+			return fmt.Errorf("two commands take a %s: each needs a type of its own", rules.Request.Go)
+		}
+	}
+	r.Commands = append(r.Commands, rules)
+	return nil
+}

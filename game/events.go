@@ -1,0 +1,51 @@
+package game
+
+import (
+	"iter"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Events carries things that happen and are over, such as a kill. It is a field of the world, and that field's
+// tag says who hears of them. Each reaches its audience exactly once and in order, however many packets are lost.
+//
+// An event that Move emits is predicted: that player's client has it at once, and not again from the server.
+type Events[T any] struct {
+	w    *engine.World
+	kind int
+}
+
+// Emit adds an event. Its owner may be [Nobody], unless the tag sends it to the owner or to the owner's team.
+// Clients are not told the owner, so put the player in a field if they need it.
+func (e Events[T]) Emit(owner Player, event T) {
+	*(*T)(e.w.Spare()) = event
+	e.w.Emit(e.kind, engine.Player(owner))
+}
+
+// All yields, on the server, the events of this tick so far, and on a client those that are new in this frame.
+func (e Events[T]) All() iter.Seq[T] { return e.each(false) }
+
+// Withdrawn yields, on a client, the predicted events that have turned out not to happen on the server.
+func (e Events[T]) Withdrawn() iter.Seq[T] { return e.each(true) }
+
+func (e Events[T]) each(withdrawn bool) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for i := range len(e.w.Events) {
+			if event := &e.w.Events[i]; event.Kind == e.kind && event.Withdrawn == withdrawn {
+				e.w.Setup.Rules.Events[e.kind].Unpack(event.Lanes, e.w.Spare())
+				if !yield(*(*T)(e.w.Spare())) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (*Events[T]) describe(r *engine.Rules, name, tag string) (int, error) {
+	value, err := valueOf[T](schema.Bind)
+	r.Events = append(r.Events, engine.EventRules{Name: name, Tag: tag, Value: value})
+	return len(r.Events) - 1, err
+}
+
+func (e *Events[T]) bind(w *engine.World, index int) { e.w, e.kind = w, index }

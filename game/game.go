@@ -1,0 +1,122 @@
+// Package game is what a game's author writes against: plain structs for the state, and plain functions for the rules.
+//
+// The world is a struct of [Table], [Single] and [Events] fields. Their rows are pointer-free structs, whose `net`
+// tags say each field's range, who is sent it and how it blends; docs/tags.md lists them. The input is one more
+// such struct. A [Game] ties these to its hooks:
+//
+//	type Dot struct {
+//		X, Y int32 `net:"min=0,max=8000,lerp"`
+//	}
+//	type World struct{ Dots game.Table[Dot] }
+//	type Input struct {
+//		DX, DY int8 `net:"min=-1,max=1"`
+//	}
+//
+//	var Dots = game.Game[World, Input]{
+//		Name: "dots",
+//		Join: func(s *game.Step, w *World, p game.Player) { w.Dots.Add(p, Dot{X: 4000, Y: 4000}) },
+//		Move: func(s *game.Step, w *World, p game.Player, in Input) {
+//			if dot := w.Dots.Edit(w.Dots.Of(p)); dot != nil {
+//				dot.X = min(max(dot.X+s.PerTick(500*int32(in.DX)), 0), 8000)
+//				dot.Y = min(max(dot.Y+s.PerTick(500*int32(in.DY)), 0), 8000)
+//			}
+//		},
+//	}
+//
+// Package server runs it, package game/client plays it, and package tools/cli makes a whole command of it.
+//
+// # One tick
+//
+// The server calls Leave and Join, then the commands, then Move for each input, Physics, Hit for each shot, Act for
+// each input, and Update. A client runs Move and Physics too, ahead of the server, and runs them again whenever a
+// snapshot arrives. That is prediction, and it asks one thing of all the rules: they keep their state in the world,
+// and depend on nothing else but their [Step]. The same makes a recording replay exactly.
+//
+// Floats are rounded to their field's step after each Move, so both ends go on from the same value. Results are
+// the same to the bit on every CPU only with integers; see package game/fixed.
+package game
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/game/fixed"
+	"github.com/tickwire/tickwire/internal/engine"
+)
+
+// A Game is a set of rules for a world of type W, played with inputs of type I. Only Name is required.
+// A hook must not keep its arguments after it returns.
+type Game[W, I any] struct {
+	// Name tells this game from others. A server refuses the clients of another.
+	Name string
+	// Version names the rules. Change it when old clients would predict wrongly: a server refuses them by name.
+	Version string
+
+	// TickRate is the default number of ticks a second, 60 if zero. SnapshotRate is the default number of
+	// snapshots a second, one a tick if zero.
+	TickRate, SnapshotRate int
+	// InterpDelay is how far in the past clients draw what they do not predict. If zero, it follows the link.
+	InterpDelay time.Duration
+	// UnitsPerMetre is how many units of a position make a metre, 1 if zero. For a float position a unit is its step.
+	UnitsPerMetre int
+	// RepeatInput makes the server repeat a player's last input, without its presses, on a tick that has none.
+	// Others then see the player run on through a short gap, and the player is corrected for it.
+	RepeatInput bool
+	// Params are the settings that an operator can change, which [Step.Param] reads.
+	Params []Param
+
+	// Level builds what never changes in a match, such as its walls, from the params and [Step.Rand].
+	// Each end builds its own, and a client whose level differs is refused. It must hold only data.
+	Level func(s *Step) any
+	// Start fills the world before anyone joins.
+	Start func(s *Step, w *W)
+	// Join welcomes a player.
+	Join func(s *Step, w *W, p Player)
+	// Leave sees a player off. Whatever rows they still own afterwards are removed.
+	Leave func(s *Step, w *W, p Player)
+
+	// Move applies one input, and is predicted by that player's client. It may change the rows that p owns and
+	// those of tables tagged shared, add rows for p, emit events and call [Step.Fire].
+	Move func(s *Step, w *W, p Player, in I)
+	// Physics runs once a tick after the moves, and is predicted too. It is the place to move a ball or a
+	// projectile that clients should see without delay. A client draws its result for the rows that it predicts.
+	Physics func(s *Step, w *W)
+	// Cover cuts a shot's ray short at the first thing that stops it.
+	Cover func(s *Step, w *W, ray fixed.Ray) fixed.Ray
+	// Hit applies a shot that the server has judged, whether it hit or not. All of a tick's shots are judged first.
+	Hit func(s *Step, w *W, shot Shot)
+	// Act does, on the server alone, the part of an input that touches others. [Table.Seen] shows them as p saw them.
+	Act func(s *Step, w *W, p Player, in I)
+	// Update runs once a tick on the server, last.
+	Update func(s *Step, w *W)
+	// Commands are the reliable messages that the game takes.
+	Commands []Command[W]
+
+	// Interest changes what p is sent, from what the tables' tags say. It runs for each snapshot, and only reads.
+	Interest func(s *Step, w *W, p Player, sight *Sight)
+	// Bot returns the mind of one new bot, which chooses an input each tick from the world as its client draws it.
+	// Without it, bots give random valid inputs.
+	Bot func() func(s *Step, w *W, p Player) I
+}
+
+// Rules is a [Game] of any types. Pass a Game wherever Rules are wanted.
+type Rules interface {
+	// Compile is how tickwire's own packages read the game.
+	Compile(*engine.Rules) error
+}
+
+// A Param is a setting of the game's own, such as the size of the map.
+type Param struct {
+	Name, Usage       string
+	Default, Min, Max int
+}
+
+// A Player is numbered from 1. A number is given out again after its player has left.
+type Player uint16
+
+// Nobody owns what no player does.
+const Nobody Player = 0
+
+// An ID names an entity, which is a row of a table, and is the same on the server and on every client. It can be
+// stored in a row. Once the entity is gone its ID finds nothing, until its place has been reused 1,024 times.
+// No entity has ID 0.
+type ID uint32

@@ -1,0 +1,194 @@
+package game
+
+import (
+	"iter"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/grid"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A Table holds the entities of one kind. It is a field of the world, and that field's tag sets its capacity and
+// who is sent its rows. On a client it holds only those in view.
+//
+// Reading gives a copy. Writing goes through [Table.Edit], which marks the row as changed, so a row that nobody
+// edits costs no time and no bits. Rows may be added, edited and removed in the middle of any loop.
+type Table[T any] struct{ t *engine.Table }
+
+// Add makes an entity that belongs to a player, or to [Nobody]. It reports false if the table is full.
+//
+// A client draws a row that its own Move added at once, under a provisional ID, and replaces it with the server's
+// when that arrives.
+func (t Table[T]) Add(owner Player, row T) (ID, bool) {
+	place := t.t.Add(engine.Player(owner))
+	if place < 0 {
+		return 0, false
+	}
+	*(*T)(t.t.Edit(place)) = row
+	return ID(t.t.ID(place)), true
+}
+
+// Get returns a copy of the entity's row, and whether it exists.
+func (t Table[T]) Get(id ID) (row T, ok bool) {
+	if place := t.t.Place(schema.ID(id)); place >= 0 {
+		return *(*T)(t.t.Struct(place)), true
+	}
+	return row, false
+}
+
+// Edit returns the entity's row for writing, or nil if it does not exist.
+// The pointer is good until the hook returns or the entity is removed.
+func (t Table[T]) Edit(id ID) *T {
+	if place := t.t.Place(schema.ID(id)); place >= 0 {
+		return (*T)(t.t.Edit(place))
+	}
+	return nil
+}
+
+// Remove deletes the entity, if it exists.
+func (t Table[T]) Remove(id ID) {
+	if place := t.t.Place(schema.ID(id)); place >= 0 {
+		t.t.Remove(place)
+	}
+}
+
+// Teleport tells clients that the entity has jumped, so that they snap to its new place and do not slide there.
+func (t Table[T]) Teleport(id ID) {
+	if place := t.t.Place(schema.ID(id)); place >= 0 {
+		t.t.Teleport(place)
+	}
+}
+
+// Len returns how many entities there are.
+func (t Table[T]) Len() int { return t.t.Len() }
+
+// Of returns the first entity that the player owns, or 0.
+func (t Table[T]) Of(p Player) ID {
+	if place := t.t.FirstOwned(engine.Player(p)); place >= 0 {
+		return ID(t.t.ID(place))
+	}
+	return 0
+}
+
+// Owner returns who owns the entity.
+func (t Table[T]) Owner(id ID) Player {
+	if place := t.t.Place(schema.ID(id)); place >= 0 {
+		return Player(t.t.Owner(place))
+	}
+	return Nobody
+}
+
+// SetOwner hands the entity to a player, who then predicts it and is sent its owner fields, or to [Nobody].
+func (t Table[T]) SetOwner(id ID, p Player) {
+	if place := t.t.Place(schema.ID(id)); place >= 0 {
+		t.t.SetOwner(place, engine.Player(p))
+	}
+}
+
+// All yields every entity. The order is repeatable on the server, but a client's may differ from it.
+func (t Table[T]) All() iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		for place := 0; place < t.t.End(); place++ {
+			if id := t.t.ID(place); id != 0 && !yield(ID(id), *(*T)(t.t.Struct(place))) {
+				return
+			}
+		}
+	}
+}
+
+// Owned yields the entities that a player owns.
+func (t Table[T]) Owned(p Player) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		for place := t.t.FirstOwned(engine.Player(p)); place >= 0; place = t.t.OwnedAfter(engine.Player(p), place) {
+			if !yield(ID(t.t.ID(place)), *(*T)(t.t.Struct(place))) {
+				return
+			}
+		}
+	}
+}
+
+// Within yields the entities at most radius from (x, y), whatever their height, at a cost that follows how many
+// are near. The table must have a position; a float position counts in its steps.
+func (t Table[T]) Within(x, y, radius int32) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		first, last := t.t.Within(grid.Point{X: x, Y: y}, radius)
+		for i := first; i < last; i++ {
+			if place := t.t.Found(i); t.t.ID(place) != 0 && !yield(ID(t.t.ID(place)), *(*T)(t.t.Struct(place))) {
+				break
+			}
+		}
+		t.t.EndSearch(first)
+	}
+}
+
+// Seen yields, in Act, the entities that were on the acting player's screen, as they were drawn there. Some may be
+// gone by now. Those that the player predicts are as they are now. In any other hook, and in hit mode none, it is All.
+func (t Table[T]) Seen(s *Step) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		for seen := s.s.Seen(t.t); ; {
+			id, row := seen.Next()
+			if id == 0 || !yield(ID(id), *(*T)(row)) {
+				return
+			}
+		}
+	}
+}
+
+// InSight yields, in Interest, the entities that the player would be sent if the hook did nothing.
+func (t Table[T]) InSight(sight *Sight) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		v := sight.s
+		first := len(v.Found)
+		v.Found = v.Near(v.Found, t.t.Index)
+		for i, last := first, len(v.Found); i < last; i++ {
+			if row, ok := t.Get(ID(v.Found[i])); ok && !yield(ID(v.Found[i]), row) {
+				break
+			}
+		}
+		v.Found = v.Found[:first]
+	}
+}
+
+func (*Table[T]) describe(r *engine.Rules, name, tag string) (int, error) {
+	value, err := valueOf[T](schema.BindRow)
+	r.Tables = append(r.Tables, engine.TableRules{Name: name, Tag: tag, Value: value, HitBoxes: hitBoxesOf[T]()})
+	return len(r.Tables) - 1, err
+}
+
+func (t *Table[T]) bind(w *engine.World, index int) { t.t = w.Tables[index] }
+
+// A Single is a table of exactly one row, for state such as the round or the score.
+type Single[T any] struct{ table Table[T] }
+
+// Get returns a copy of the row. On a client it is zero until the first snapshot.
+func (s Single[T]) Get() (row T) {
+	for _, row = range s.table.All() {
+		break
+	}
+	return row
+}
+
+// Edit returns the row for writing. The pointer is good until the hook returns.
+func (s Single[T]) Edit() *T {
+	for id := range s.table.All() {
+		return s.table.Edit(id)
+	}
+	return new(T) // a client that has not been sent it yet
+}
+
+func (s *Single[T]) describe(r *engine.Rules, name, tag string) (int, error) {
+	index, err := s.table.describe(r, name, tag)
+	r.Tables[index].Single = true
+	return index, err
+}
+
+func (s *Single[T]) bind(w *engine.World, index int) { s.table.bind(w, index) }
+
+// A Sight is what one player is sent, for the Interest hook to change. A change lasts for one snapshot.
+type Sight struct{ s *engine.Sight }
+
+// Show sends the entity to the player at any range. Its owner and team fields stay with their audiences.
+func (s *Sight) Show(id ID) { s.s.Show = append(s.s.Show, schema.ID(id)) }
+
+// Hide keeps the entity from the player, unless they own it.
+func (s *Sight) Hide(id ID) { s.s.Hide = append(s.s.Hide, schema.ID(id)) }

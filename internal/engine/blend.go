@@ -1,0 +1,139 @@
+package engine
+
+import "github.com/tickwire/tickwire/internal/schema"
+
+// SubTicks is how many parts a tick has for drawing. The client draws only at whole parts and blends in integers,
+// so the server can rebuild what was on a screen to the last bit.
+const SubTicks = 256
+
+// A Moment is a time between ticks.
+type Moment struct {
+	Tick schema.Tick
+	Frac uint8 // in SubTicks
+}
+
+// Since returns how many SubTicks the moment is after a tick.
+func (m Moment) Since(t schema.Tick) int64 { return int64(m.Tick.Sub(t))*SubTicks + int64(m.Frac) }
+
+// MaxExtrapolationMillis is how long a row moves on without news. After that it stands still.
+const MaxExtrapolationMillis = 250
+
+// A Blender draws one table's rows between and beyond their samples. The client, the server's rewinding and
+// replays all use it.
+type Blender struct {
+	lines   []int // lanes that blend in a straight line
+	angles  []*schema.Field
+	moving  []motion
+	warp    int
+	mode    schema.Extrapolation
+	perTime int64 // SubTicks in a second
+}
+
+// A motion is a field that has a rate.
+type motion struct {
+	*schema.Field
+	rateLane int
+}
+
+// NewBlender returns the Blender for a table.
+func NewBlender(t *schema.Table, tickRate int) *Blender {
+	b := &Blender{warp: t.Row.Lanes - schema.WarpLane, mode: t.Extrapolation, perTime: int64(tickRate) * SubTicks}
+	for i := range t.Row.Fields {
+		f := &t.Row.Fields[i]
+		switch f.Blend {
+		case schema.Hold:
+			continue
+		case schema.Lerp:
+			b.lines = append(b.lines, f.Lane)
+		case schema.Angle:
+			b.angles = append(b.angles, f)
+		}
+		if f.Rate >= 0 {
+			b.moving = append(b.moving, motion{f, t.Row.Fields[f.Rate].Lane})
+		}
+	}
+	return b
+}
+
+// Jumped reports whether the row was teleported between two samples.
+func (b *Blender) Jumped(from, to []int32) bool { return from[b.warp] != to[b.warp] }
+
+// Between sets out to the row at part/whole of the way between two samples. Out may be from itself.
+func (b *Blender) Between(out, from, to []int32, part, whole int64) {
+	copy(out, from)
+	if part == 0 || b.Jumped(from, to) {
+		return
+	}
+	share := part << 16 / whole
+	for _, lane := range b.lines {
+		out[lane] += int32(((int64(to[lane])-int64(from[lane]))*share + 1<<15) >> 16)
+	}
+	for _, f := range b.angles {
+		out[f.Lane] = shift(f, from[f.Lane], (turn(f, from[f.Lane], to[f.Lane])*share+1<<15)>>16)
+	}
+}
+
+// Beyond sets out to the row the given number of SubTicks after its newest sample.
+func (b *Blender) Beyond(out, from []int32, elapsed int64) {
+	copy(out, from)
+	if b.mode == schema.Stay || elapsed <= 0 {
+		return
+	}
+	limit := b.perTime * MaxExtrapolationMillis / 1000
+	elapsed = min(elapsed, limit)
+	if b.mode == schema.Slow {
+		// The rate falls with the square of the time: hardly at all over one lost snapshot, and to 0 at the limit.
+		elapsed -= elapsed * elapsed * elapsed / (3 * limit * limit)
+	}
+	for _, m := range b.moving {
+		perSecond := int64(from[m.rateLane]) * m.RateScale >> 16
+		out[m.Lane] = shift(m.Field, from[m.Lane], perSecond*elapsed/b.perTime)
+	}
+}
+
+// Fade pulls a drawn row back towards where an extrapolation would have it, by weight/256.
+// Fields that do not blend keep the drawn value.
+func (b *Blender) Fade(drawn, extrapolated []int32, weight uint8) {
+	b.Between(drawn, drawn, extrapolated, int64(weight), 256)
+}
+
+// AddGap adds to gap, lane by lane, how far the blending fields of one row are from those of another.
+func (b *Blender) AddGap(gap, row, from []int32) {
+	for _, lane := range b.lines {
+		gap[lane] += row[lane] - from[lane]
+	}
+	for _, f := range b.angles {
+		gap[f.Lane] += int32(turn(f, from[f.Lane], row[f.Lane]))
+	}
+}
+
+// Offset moves a row's blending fields by a gap.
+func (b *Blender) Offset(t *schema.Type, row, gap []int32) {
+	for i := range t.Fields {
+		if f := &t.Fields[i]; f.Blend != schema.Hold {
+			row[f.Lane] = shift(f, row[f.Lane], int64(gap[f.Lane]))
+		}
+	}
+}
+
+// turn returns the shorter way from one angle to another.
+func turn(f *schema.Field, from, to int32) int64 {
+	full, d := int64(f.Max)-int64(f.Min)+1, int64(to)-int64(from)
+	switch {
+	case 2*d > full:
+		return d - full
+	case 2*d < -full:
+		return d + full
+	}
+	return d
+}
+
+// shift adds to a lane and keeps it in range: an angle wraps, and anything else stops at the end.
+func shift(f *schema.Field, lane int32, by int64) int32 {
+	v, low, high := int64(lane)+by, int64(f.Min), int64(f.Max)
+	if f.Blend == schema.Angle && (v < low || v > high) {
+		full := high - low + 1
+		v = low + ((v-low)%full+full)%full
+	}
+	return int32(min(max(v, low), high))
+}

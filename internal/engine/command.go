@@ -1,0 +1,30 @@
+package engine
+
+import "unsafe"
+
+// A commandRoom holds the author's structs while one kind of command runs.
+type commandRoom struct{ request, reply unsafe.Pointer }
+
+func newCommandRooms(rules *Rules) []commandRoom {
+	rooms := make([]commandRoom, len(rules.Commands))
+	for i, c := range rules.Commands {
+		_, rooms[i].request = c.Request.New()
+		if c.Reply.Binding != nil {
+			_, rooms[i].reply = c.Reply.New()
+		}
+	}
+	return rooms
+}
+
+func (m *Match) command(c *Command) {
+	rules, room := &m.Setup.Rules.Commands[c.Kind], m.commands[c.Kind]
+	rules.Request.Unpack(c.Lanes, room.request)
+	rules.Run(m.step, c.Player, room.request, room.reply)
+	if room.reply == nil {
+		return
+	}
+	start := len(m.replyLanes)
+	m.replyLanes = append(m.replyLanes, make([]int32, rules.Reply.Type.Lanes)...)
+	rules.Reply.Pack(room.reply, m.replyLanes[start:])
+	m.Replies = append(m.Replies, Command{Player: c.Player, Kind: c.Kind, Number: c.Number, Lanes: m.replyLanes[start:]})
+}

@@ -1,0 +1,80 @@
+package engine
+
+import "github.com/tickwire/tickwire/internal/schema"
+
+// A Frame is all that enters a match on one tick, in the order in which it is applied.
+type Frame struct {
+	Leaves   []Player
+	Joins    []Join
+	Commands []Command
+	Inputs   []Input
+}
+
+// Reset empties the frame and keeps its room.
+func (f *Frame) Reset() {
+	f.Leaves, f.Joins, f.Commands, f.Inputs = f.Leaves[:0], f.Joins[:0], f.Commands[:0], f.Inputs[:0]
+}
+
+// A Join is a player's arrival.
+type Join struct {
+	Player Player
+	Name   string
+	// Account and Data come from the player's connect token, if there was one.
+	Account uint64
+	Data    []byte
+}
+
+// A Command is a request to the game, or the game's reply.
+type Command struct {
+	Player Player // 0 for the host program
+	Kind   int
+	Number uint32 // pairs a reply with its request
+	Lanes  []int32
+}
+
+// An Input is one step of one player.
+type Input struct {
+	Player Player
+	// Number counts the player's inputs. A step that the server made up for a silent player has the tick here.
+	Number uint32
+	Lanes  []int32
+	Claims []Claim
+}
+
+// A Claim is a client's word that one of an input's shots hit.
+type Claim struct {
+	Shot   uint8
+	Target schema.ID
+	Part   uint8
+}
+
+// A Look is one table as it was on a player's screen when they made an input.
+type Look struct {
+	Input   int // its index in the Frame
+	Table   int
+	At      Moment
+	Fade    uint8 // the weight, of 256, of each sample's extrapolation from FadeFrom
+	Samples []Sample
+}
+
+// A Sample says which of an entity's past states a client drew it from.
+type Sample struct {
+	ID schema.ID
+	// To equals From if the client had nothing later, and extrapolated.
+	From, To schema.Tick
+	// FadeFrom counts only if Fades is set.
+	FadeFrom schema.Tick
+	Fades    bool
+}
+
+// Sights knows what players saw. The server works it out from what it sent; a replay reads it from the recording.
+type Sights interface {
+	// Look fills in At, Fade and Samples (by appending) for the given Input and Table.
+	Look(*Look)
+}
+
+// A Kick is the game's wish to be rid of a player.
+type Kick struct {
+	Player Player
+	Reason string
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+)
+
+// mix is the finaliser of SplitMix64: every bit of x reaches every bit of the result.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+const golden = 0x9e3779b97f4a7c15
+
+// hashLanes finds accidents, not attacks. Each step is a bijection, so one changed lane always changes the result.
+func hashLanes(seed uint64, lanes []int32) uint64 {
+	h := seed
+	for ; len(lanes) >= 2; lanes = lanes[2:] {
+		h = (h ^ h>>29 ^ uint64(uint32(lanes[0])) ^ uint64(lanes[1])<<32) * golden
+	}
+	if len(lanes) == 1 {
+		h = (h ^ h>>29 ^ uint64(uint32(lanes[0]))) * golden
+	}
+	return mix(h)
+}
+
+// hashLevel digests all that can be reached from the level, so that the author writes no hash function.
+func hashLevel(level any) (uint64, error) {
+	var h levelHash
+	h.value(reflect.ValueOf(level))
+	return h.sum, h.err
+}
+
+type levelHash struct {
+	sum     uint64
+	visited map[pointer]bool
+	err     error
+}
+
+type pointer struct {
+	address uintptr
+	to      reflect.Type
+}
+
+func (h *levelHash) word(w uint64) { h.sum = mix(h.sum + golden ^ w) }
+
+func (h *levelHash) value(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case kind == reflect.Invalid:
+		h.word(0)
+	case kind == reflect.Bool:
+		if h.word(1); v.Bool() {
+			h.word(1)
+		}
+	case v.CanInt():
+		h.word(uint64(v.Int()))
+	case v.CanUint():
+		h.word(v.Uint())
+	case v.CanFloat():
+		h.word(math.Float64bits(v.Float()))
+	case kind == reflect.String, kind == reflect.Slice, kind == reflect.Array:
+		h.word(uint64(v.Len()))
+		for i := range v.Len() {
+			h.value(v.Index(i))
+		}
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			h.value(v.Field(i))
+		}
+	case kind == reflect.Interface:
+		h.value(v.Elem())
+	case kind == reflect.Pointer:
+		if h.visited == nil {
+			h.visited = map[pointer]bool{}
+		}
+		if p := (pointer{v.Pointer(), v.Type()}); !h.visited[p] {
+			h.visited[p] = true
+			h.value(v.Elem())
+		}
+	case kind == reflect.Map:
+		h.entries(v)
+	default:
+		h.err = fmt.Errorf("it holds a %s, which cannot be compared between server and client: keep only data in it", v.Type())
+	}
+}
+
+// entries adds up the hashes of a map's entries, so that their order does not count.
+func (h *levelHash) entries(v reflect.Value) {
+	var total uint64
+	for it := v.MapRange(); it.Next(); {
+		entry := levelHash{visited: map[pointer]bool{}}
+		for p := range h.visited {
+			entry.visited[p] = true
+		}
+		entry.value(it.Key())
+		entry.value(it.Value())
+		total += entry.sum
+		if h.err == nil {
+			h.err = entry.err
+		}
+	}
+	h.word(total)
+}

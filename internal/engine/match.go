@@ -1,0 +1,271 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// MatchSettings are what only the server, and a recording, know of a match.
+type MatchSettings struct {
+	Seed        uint64
+	FirstTick   schema.Tick // the tick of the state that the game's Start leaves
+	HitMode     HitMode
+	FavourCover bool
+}
+
+// A Match is the authoritative game. Its exported slices describe the newest tick, and hold until the next.
+type Match struct {
+	Setup *Setup
+	MatchSettings
+	World     *World
+	Histories []*History // by table
+	Tick      schema.Tick
+
+	Seats       []Seat // by player; the first is unused
+	Players     int
+	JoinsClosed bool
+	Ended       bool
+	Result      any
+
+	Frame     *Frame
+	Looks     []Look
+	Shots     []Shot
+	Replies   []Command
+	Kicks     []Kick
+	BadClaims []Player // one entry for each claim that was refused
+	// TeamsChanged says that somebody changed team on this tick.
+	TeamsChanged bool
+	// Mistakes lists, once each and for the whole match, what the game's code did that it should not.
+	Mistakes []string
+
+	step       *Step
+	sights     Sights
+	acting     int // the index of the input whose Act is running, or -1
+	samples    []Sample
+	boxes      []HitBox
+	blended    [2][]int32
+	replyLanes []int32
+	commands   []commandRoom
+	mistaken   map[mistake]bool
+}
+
+// A Seat is what the engine knows of a player.
+type Seat struct {
+	Present bool
+	Join
+	Team  int       // 0 for none
+	Watch schema.ID // whose surroundings the player is sent, or 0 for their own
+}
+
+// NewMatch makes the world and runs the game's Start.
+func NewMatch(setup *Setup, settings MatchSettings) *Match {
+	m := newEmptyMatch(setup, settings)
+	m.begin(&Frame{}, nil)
+	for _, t := range m.World.Tables {
+		if t.rules.Single {
+			t.Edit(t.Add(0))
+		}
+	}
+	if setup.Rules.Start != nil {
+		setup.Rules.Start(m.step)
+	}
+	m.commit()
+	return m
+}
+
+func newEmptyMatch(setup *Setup, settings MatchSettings) *Match {
+	m := &Match{
+		Setup: setup, MatchSettings: settings, World: NewWorld(setup, true), Tick: settings.FirstTick,
+		Seats: make([]Seat, setup.MaxPlayers+1), acting: -1, mistaken: map[mistake]bool{},
+		Looks:   make([]Look, 0, 2*setup.MaxPlayers),
+		samples: make([]Sample, 0, 64*setup.MaxPlayers), boxes: make([]HitBox, 0, 16*setup.MaxPlayers+MaxShotBoxes),
+		blended: [2][]int32{make([]int32, schema.MaxLanes), make([]int32, schema.MaxLanes)},
+	}
+	for _, t := range m.World.Tables {
+		m.Histories = append(m.Histories, NewHistory(t.Table, setup.TickRate))
+	}
+	m.commands = newCommandRooms(setup.Rules)
+	m.step = NewStep(setup, m.World)
+	m.step.Match, m.step.Fired = m, make([]Shot, 0, 2*setup.MaxPlayers)
+	m.World.OnClamp = func(t *Table, field int) {
+		m.mistake(mistake{t, t.Row.Fields[field].Name, "%s.%s was set outside its range, and clamped"})
+	}
+	return m
+}
+
+// Step runs one tick. The frame's players, kinds and lanes must be valid.
+func (m *Match) Step(f *Frame, sights Sights) {
+	m.Tick++
+	m.begin(f, sights)
+	rules, s := m.Setup.Rules, m.step
+	for _, p := range f.Leaves {
+		m.leave(p)
+	}
+	for _, j := range f.Joins {
+		m.Seats[j.Player] = Seat{Present: true, Join: j}
+		if m.Players++; rules.Join != nil {
+			rules.Join(s, j.Player)
+		}
+	}
+	for i := range f.Commands {
+		m.command(&f.Commands[i])
+	}
+	m.World.Settle()
+
+	for i := range f.Inputs {
+		in, first := &f.Inputs[i], len(s.Fired)
+		s.Move(in.Player, in.Number, in.Lanes)
+		for j := first; j < len(s.Fired); j++ {
+			s.Fired[j].input = i
+		}
+		m.countUnfiredClaims(in, len(s.Fired)-first)
+	}
+	s.Physics()
+
+	// Every shot is judged before any takes effect, so two players can shoot each other on one tick.
+	m.Shots = s.Fired
+	for i := range m.Shots {
+		m.judge(&m.Shots[i])
+	}
+	m.act()
+	if rules.Update != nil {
+		rules.Update(s)
+	}
+	m.commit()
+}
+
+// act runs Hit and Act. Whose comes first goes round with the tick, so that a low player number wins nothing.
+func (m *Match) act() {
+	rules, s := m.Setup.Rules, m.step
+	if rules.Hit != nil {
+		first := m.firstOf(len(m.Shots), func(i int) Player { return m.Shots[i].Shooter })
+		for i := range m.Shots {
+			rules.Hit(s, &m.Shots[(first+i)%len(m.Shots)])
+		}
+	}
+	if inputs := m.Frame.Inputs; rules.Act != nil {
+		first := m.firstOf(len(inputs), func(i int) Player { return inputs[i].Player })
+		for i := range inputs {
+			m.acting = (first + i) % len(inputs)
+			s.SetInput(inputs[m.acting].Lanes)
+			rules.Act(s, inputs[m.acting].Player)
+		}
+		m.acting = -1
+	}
+}
+
+// firstOf picks where to start in a list that has each player's entries together, without splitting them.
+func (m *Match) firstOf(n int, player func(int) Player) int {
+	if n == 0 {
+		return 0
+	}
+	first := int(mix(uint64(m.Tick)) % uint64(n))
+	for first > 0 && player(first-1) == player(first) {
+		first--
+	}
+	return first
+}
+
+func (m *Match) begin(f *Frame, sights Sights) {
+	m.Frame, m.sights = f, sights
+	m.Looks, m.Shots, m.Replies, m.Kicks = m.Looks[:0], nil, m.Replies[:0], m.Kicks[:0]
+	m.BadClaims, m.samples, m.boxes, m.replyLanes = m.BadClaims[:0], m.samples[:0], m.boxes[:0], m.replyLanes[:0]
+	m.TeamsChanged = false
+	m.World.ClearEvents()
+	s := m.step
+	s.Tick, s.Beat, s.Fired, s.usesSecret = m.Tick, uint32(m.Tick), s.Fired[:0], true
+	s.seedSecret(m.Seed)
+}
+
+func (m *Match) commit() {
+	m.World.Settle()
+	for i, t := range m.World.Tables {
+		m.Histories[i].Commit(m.Tick, t)
+	}
+	m.step.usesSecret = false
+}
+
+func (m *Match) leave(p Player) {
+	if leave := m.Setup.Rules.Leave; leave != nil {
+		leave(m.step, p)
+	}
+	for _, t := range m.World.Tables {
+		for place := t.FirstOwned(p); place >= 0; place = t.FirstOwned(p) {
+			if t.rules.Single {
+				t.SetOwner(place, 0)
+			} else {
+				t.Remove(place)
+			}
+		}
+	}
+	m.Seats[p] = Seat{}
+	m.Players--
+}
+
+// Seat returns a present player's seat, or nil.
+func (m *Match) Seat(p Player) *Seat {
+	if m == nil || int(p) >= len(m.Seats) || !m.Seats[p].Present {
+		return nil
+	}
+	return &m.Seats[p]
+}
+
+// Access returns the narrowest audience that the viewer belongs to, for something that has this owner.
+func (m *Match) Access(viewer, owner Player) schema.Audience {
+	if viewer == owner {
+		return schema.Owner
+	}
+	if team := m.Seats[viewer].Team; team != 0 && int(owner) < len(m.Seats) && m.Seats[owner].Team == team {
+		return schema.Team
+	}
+	return schema.All
+}
+
+// Interest asks the game how it would change what a player is sent.
+func (m *Match) Interest(p Player, sight *Sight) {
+	sight.Show, sight.Hide, sight.Found = sight.Show[:0], sight.Hide[:0], sight.Found[:0]
+	m.Setup.Rules.Interest(m.step, p, sight)
+}
+
+// Hash digests every row, and the events of the newest tick.
+func (m *Match) Hash() uint64 {
+	var h uint64
+	for _, history := range m.Histories {
+		h = mix(h + history.sum)
+	}
+	for i := range m.World.Events {
+		e := &m.World.Events[i]
+		h = hashLanes(h+uint64(e.Kind)<<16+uint64(e.Owner), e.Lanes)
+	}
+	return h
+}
+
+// CheckMoves makes the match note in Mistakes whatever Move writes that its player does not predict.
+func (m *Match) CheckMoves() {
+	const stray = "Move wrote to %s (%s), which its player does not predict: do that in Act or Update"
+	w := m.World
+	w.OnStray = func(t *Table, what string) { m.mistake(mistake{t, what, stray}) }
+	w.OnMoveWrite = func(t *Table, place int, before []int32) {
+		after := t.Lanes(place)
+		for i := range t.Row.Fields {
+			f := &t.Row.Fields[i]
+			if !t.Predicts(w.mover, place) && !slices.Equal(before[f.Lane:f.Lane+f.Lanes], after[f.Lane:f.Lane+f.Lanes]) {
+				m.mistake(mistake{t, f.Name, stray})
+			}
+		}
+	}
+}
+
+type mistake struct {
+	table        *Table
+	what, format string
+}
+
+func (m *Match) mistake(k mistake) {
+	if !m.mistaken[k] {
+		m.mistaken[k] = true
+		m.Mistakes = append(m.Mistakes, fmt.Sprintf(k.format, k.table.Name, k.what))
+	}
+}

@@ -1,0 +1,76 @@
+package engine
+
+import "github.com/tickwire/tickwire/internal/schema"
+
+// Each player's rows in a table form a list in order of place, so that the order does not depend on history.
+
+// Owner returns who owns the row at a place.
+func (t *Table) Owner(place int) Player {
+	return Player(t.lanes[(place+1)*t.width-schema.OwnerLane])
+}
+
+// FirstOwned returns the place of the player's first row, or -1.
+func (t *Table) FirstOwned(p Player) int { return t.firstOwned.Get(uint32(p)) }
+
+// NextOwned returns the place of the same owner's next row, or -1.
+func (t *Table) NextOwned(place int) int { return int(t.slots[place].nextOwned) }
+
+// OwnedAfter returns the player's first place above the given one, or -1. Unlike NextOwned it is right whatever
+// has happened to the row there.
+func (t *Table) OwnedAfter(p Player, place int) int {
+	if place >= 0 && t.slots[place].id != 0 && t.Owner(place) == p {
+		return t.NextOwned(place)
+	}
+	next := t.FirstOwned(p)
+	for next >= 0 && next <= place {
+		next = t.NextOwned(next)
+	}
+	return next
+}
+
+// SetOwner hands the row at a place to a player, or to nobody.
+func (t *Table) SetOwner(place int, owner Player) {
+	t.world.checkWrite(t, place, "the row's owner")
+	t.unlink(place)
+	t.link(place, owner)
+	t.Lanes(place)[t.width-schema.BornLane] = 0 // it names an input of the old owner's
+	t.markChanged(place)
+}
+
+func (t *Table) link(place int, owner Player) {
+	if int(owner) > t.world.Setup.MaxPlayers {
+		owner = 0
+	}
+	t.Lanes(place)[t.width-schema.OwnerLane] = int32(owner)
+	t.slots[place].nextOwned = -1
+	if owner == 0 {
+		return
+	}
+	before := t.FirstOwned(owner)
+	if before < 0 || before > place {
+		t.slots[place].nextOwned = int32(before)
+		t.firstOwned.Set(uint32(owner), place)
+		return
+	}
+	for next := t.NextOwned(before); next >= 0 && next < place; next = t.NextOwned(next) {
+		before = next
+	}
+	t.slots[place].nextOwned, t.slots[before].nextOwned = t.slots[before].nextOwned, int32(place)
+}
+
+func (t *Table) unlink(place int) {
+	owner, after := t.Owner(place), t.NextOwned(place)
+	before := t.FirstOwned(owner)
+	switch {
+	case before < 0:
+	case before == place && after < 0:
+		t.firstOwned.Delete(uint32(owner))
+	case before == place:
+		t.firstOwned.Set(uint32(owner), after)
+	default:
+		for t.NextOwned(before) != place {
+			before = t.NextOwned(before)
+		}
+		t.slots[before].nextOwned = int32(after)
+	}
+}

@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// look returns a table as it was on the screen for one of the frame's inputs. The shots of one input share it.
+func (m *Match) look(input, table int) Look {
+	for i := len(m.Looks) - 1; i >= 0 && m.Looks[i].Input == input; i-- {
+		if l := &m.Looks[i]; l.Table == table {
+			return *l
+		}
+	}
+	start := len(m.samples)
+	m.Looks = append(m.Looks, Look{Input: input, Table: table, Samples: m.samples[start:]})
+	l := &m.Looks[len(m.Looks)-1]
+	m.sights.Look(l)
+	m.samples = append(m.samples[:start], l.Samples...)
+	l.Samples = m.samples[start:]
+	return *l
+}
+
+// Rewind returns an entity's lanes as the client drew them, valid until the next call.
+// It returns nil if the history does not reach that far.
+func (m *Match) Rewind(l *Look, s Sample) []int32 {
+	history, blender := m.Histories[l.Table], m.Setup.Blenders[l.Table]
+	from := history.At(s.ID, s.From)
+	if from == nil || m.Tick.Sub(s.From) > history.Depth {
+		return nil
+	}
+	out := m.blended[0][:len(from)]
+	if to := history.At(s.ID, s.To); to != nil && s.To != s.From {
+		blender.Between(out, from, to, l.At.Since(s.From), int64(s.To.Sub(s.From))*SubTicks)
+	} else {
+		blender.Beyond(out, from, l.At.Since(s.From))
+	}
+	if s.Fades && m.Tick.Sub(s.FadeFrom) <= history.Depth {
+		if old := history.At(s.ID, s.FadeFrom); old != nil {
+			extrapolated := m.blended[1][:len(old)]
+			blender.Beyond(extrapolated, old, l.At.Since(s.FadeFrom))
+			blender.Fade(out, extrapolated, l.Fade)
+		}
+	}
+	return out
+}
+
+// A Seen walks a table as the acting player saw it, or as it is if nobody is acting.
+type Seen struct {
+	match *Match // nil for the present
+	table *Table
+	look  Look
+	next  int
+}
+
+// Seen starts a walk over one of the Step's tables.
+func (s *Step) Seen(t *Table) Seen {
+	m := s.Match
+	if m == nil || m.acting < 0 || m.HitMode == HitNone {
+		return Seen{table: t}
+	}
+	return Seen{match: m, table: t, look: m.look(m.acting, t.Index)}
+}
+
+// Next returns the next entity and the author's struct for it, or 0 at the end.
+func (s *Seen) Next() (schema.ID, unsafe.Pointer) {
+	t, m := s.table, s.match
+	if m == nil {
+		for ; s.next < t.end; s.next++ {
+			if id := t.ID(s.next); id != 0 {
+				s.next++
+				return id, t.Struct(s.next - 1)
+			}
+		}
+		return 0, nil
+	}
+	for s.next < len(s.look.Samples) {
+		sample := s.look.Samples[s.next]
+		s.next++
+		if place := t.Place(sample.ID); place >= 0 && t.Predicts(m.Frame.Inputs[s.look.Input].Player, place) {
+			return sample.ID, t.Struct(place)
+		}
+		if lanes := m.Rewind(&s.look, sample); lanes != nil {
+			return sample.ID, m.World.Unpacked(t.Index, lanes)
+		}
+	}
+	return 0, nil
+}

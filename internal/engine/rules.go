@@ -1,0 +1,149 @@
+// Package engine runs a game's rules without knowing its types.
+//
+// Package game compiles an author's generic Game into Rules. With a match's Settings these give a Setup, from
+// which both ends make Worlds. The server and the replay verifier step a Match; the client steps its predicted
+// World with the same Step. Nothing here does I/O or reads a clock, and a Match given the same Frames and the same
+// Sights comes to the same Hash on any CPU.
+package engine
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/geom"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A Player is numbered from 1. Zero is nobody.
+type Player uint16
+
+// Rules are a game with its types erased. Hooks find the world and the input in their Step, and may be nil.
+type Rules struct {
+	Name, Version          string
+	TickRate, SnapshotRate int
+	InterpDelay            time.Duration
+	UnitsPerMetre          int
+	RepeatInput            bool
+	Params                 []Param
+
+	Input    Value
+	Tables   []TableRules
+	Events   []EventRules
+	Commands []CommandRules
+
+	// Bind returns the author's world struct, wired to the given World.
+	Bind func(*World) any
+	// Wrap returns the author's view of a Step.
+	Wrap func(*Step) any
+
+	Level                  func(*Step) any
+	Start, Physics, Update func(*Step)
+	Join, Leave, Move, Act func(*Step, Player)
+	Hit                    func(*Step, *Shot)
+	Cover                  func(*Step, geom.Ray) geom.Ray
+	Interest               func(*Step, Player, *Sight)
+	// Bot returns a new bot's mind, which writes its choice into the Step's input.
+	Bot func() func(*Step, Player)
+
+	// Setups is shared by copies of these Rules, so that a swarm builds its level once.
+	Setups *SetupCache
+}
+
+// A Value is one of the author's struct types.
+type Value struct {
+	Go reflect.Type
+	*schema.Binding
+}
+
+// New returns a pointer to a new zero value, both typed and bare.
+func (v Value) New() (any, unsafe.Pointer) {
+	p := reflect.New(v.Go)
+	return p.Interface(), p.UnsafePointer()
+}
+
+// TableRules describe one table of the world.
+type TableRules struct {
+	Name, Tag string
+	Value
+	Single bool // it has one row, from the start
+	// HitBoxes appends the boxes of the row at the pointer. It is nil for a table that cannot be shot.
+	HitBoxes func(s *Step, row unsafe.Pointer, boxes []HitBox) []HitBox
+}
+
+// EventRules describe one kind of event.
+type EventRules struct {
+	Name, Tag string
+	Value
+}
+
+// CommandRules describe one kind of command. Reply has a nil Binding if there is none.
+type CommandRules struct {
+	Request, Reply Value
+	Host           bool
+	Run            func(s *Step, p Player, request, reply unsafe.Pointer)
+}
+
+// A Param is one of the game's own settings.
+type Param struct {
+	Name, Usage       string
+	Default, Min, Max int
+}
+
+// Compile lets Rules stand in for the game that they came from, without compiling it again.
+func (r *Rules) Compile(into *Rules) error {
+	*into = *r
+	return nil
+}
+
+// ParamValues returns a value for each of the game's params: the given one, or else its default.
+func (r *Rules) ParamValues(given map[string]int) ([]int, error) {
+	values, names := make([]int, len(r.Params)), make([]string, len(r.Params))
+	for i, p := range r.Params {
+		value, ok := given[p.Name]
+		if !ok {
+			value = p.Default
+		}
+		if value < p.Min || value > p.Max {
+			return nil, fmt.Errorf("param %s is %d, but must be from %d to %d", p.Name, value, p.Min, p.Max)
+		}
+		values[i], names[i] = value, p.Name
+	}
+	for name := range given {
+		if len(names) == 0 {
+			return nil, fmt.Errorf("%s has no params, so it has no %q", r.Name, name)
+		}
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("%s has no param %q: it has %s", r.Name, name, strings.Join(names, ", "))
+		}
+	}
+	return values, nil
+}
+
+// PackCommand finds the kind of a command by its Go type, and returns that and its lanes.
+func (r *Rules) PackCommand(command any) (kind int, lanes []int32, err error) {
+	given := reflect.Indirect(reflect.ValueOf(command))
+	for kind, c := range r.Commands {
+		if !given.IsValid() || given.Type() != c.Request.Go {
+			continue
+		}
+		scratch := reflect.New(c.Request.Go)
+		scratch.Elem().Set(given)
+		lanes = make([]int32, c.Request.Type.Lanes)
+		if field := c.Request.Pack(scratch.UnsafePointer(), lanes); field >= 0 {
+			return 0, nil, fmt.Errorf("%s.%s is out of its range", c.Request.Type.Name, c.Request.Type.Fields[field].Name)
+		}
+		return kind, lanes, nil
+	}
+	return 0, nil, fmt.Errorf("%s has no command of type %T", r.Name, command)
+}
+
+// A SetupCache remembers the last Setup that was made.
+type SetupCache struct {
+	mu   sync.Mutex
+	last *Setup
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/geom"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A Step is what a hook is called with. One serves all the hooks of a world.
+type Step struct {
+	Setup *Setup
+	World *World
+	// Match is nil on a client.
+	Match *Match
+	// Public is the author's view of this Step.
+	Public any
+	// Input points to the author's input struct.
+	Input any
+
+	Tick schema.Tick
+	// Beat counts the steps of whatever is being stepped: a player's inputs in Move, and otherwise ticks.
+	Beat uint32
+	// Fired holds the shots that Move fires. On a client that draws, it holds those since the last frame.
+	Fired []Shot
+	// Outbox holds the commands that a bot or a page has given, until the client sends them. It is nil elsewhere.
+	Outbox []any
+
+	input      unsafe.Pointer
+	firstShot  int    // where the running Move's shots begin in Fired
+	random     uint64 // the state of SplitMix64, for numbers that a client may know
+	secret     *rand.ChaCha8
+	usesSecret bool
+}
+
+// NewStep returns a Step on the world, which may be nil for the hook that builds the level.
+func NewStep(setup *Setup, w *World) *Step {
+	s := &Step{Setup: setup, World: w}
+	s.Input, s.input = setup.Rules.Input.New()
+	s.Public = setup.Rules.Wrap(s)
+	return s
+}
+
+// Seed restarts the random numbers that are no secret.
+func (s *Step) Seed(seed uint64) { s.random = mix(seed) }
+
+// seedSecret restarts the server's own random numbers. Doing so each tick leaves no state for a keyframe to hold.
+func (s *Step) seedSecret(seed uint64) {
+	var key [32]byte
+	binary.LittleEndian.PutUint64(key[:], seed)
+	binary.LittleEndian.PutUint32(key[8:], uint32(s.Tick))
+	if s.secret == nil {
+		s.secret = rand.NewChaCha8(key)
+		return
+	}
+	s.secret.Seed(key)
+}
+
+// Random returns 64 random bits.
+func (s *Step) Random() uint64 {
+	if s.usesSecret {
+		return s.secret.Uint64()
+	}
+	s.random += golden
+	return mix(s.random)
+}
+
+// SetInput gives the author's input struct these lanes.
+func (s *Step) SetInput(lanes []int32) { s.Setup.Rules.Input.Unpack(lanes, s.input) }
+
+// PackInput reads the author's input struct into lanes, clamped to their ranges.
+func (s *Step) PackInput(lanes []int32) { s.Setup.Rules.Input.Pack(s.input, lanes) }
+
+// Move runs the game's Move for one input, the same way on both ends. The world must be settled, and is again after.
+func (s *Step) Move(p Player, number uint32, lanes []int32) {
+	move := s.Setup.Rules.Move
+	if move == nil {
+		return
+	}
+	w, usedSecret, beat := s.World, s.usesSecret, s.Beat
+	w.mover, w.input, w.births = p, number, 0
+	s.Beat, s.usesSecret, s.firstShot = number, false, len(s.Fired)
+	s.random = s.Setup.LevelSeed ^ mix(uint64(p)<<32|uint64(number))
+	s.SetInput(lanes)
+	move(s, p)
+	w.Settle()
+	w.mover, w.input = 0, 0
+	s.Beat, s.usesSecret = beat, usedSecret
+}
+
+// Physics runs the game's Physics for the Step's tick, the same way on both ends.
+func (s *Step) Physics() {
+	physics := s.Setup.Rules.Physics
+	if physics == nil {
+		return
+	}
+	usedSecret := s.usesSecret
+	s.Beat, s.usesSecret = uint32(s.Tick), false
+	s.random = s.Setup.LevelSeed ^ mix(uint64(s.Tick))
+	physics(s)
+	s.World.Settle()
+	s.usesSecret = usedSecret
+}
+
+// MaxShots is how many shots one input can fire.
+const MaxShots = 16
+
+// Fire adds a shot by the player whose Move is running, and reports whether it could.
+func (s *Step) Fire(ray geom.Ray, weapon uint8) bool {
+	index := len(s.Fired) - s.firstShot
+	if s.World == nil || s.World.mover == 0 || index == MaxShots {
+		return false
+	}
+	s.Fired = append(s.Fired, Shot{
+		Shooter: s.World.mover, Input: s.World.input, Index: uint8(index), Weapon: weapon, Ray: ray,
+	})
+	return true
+}
+
+// A Sight is one player's interest, for the game's Interest hook to change.
+type Sight struct {
+	Show, Hide []schema.ID
+	// Near appends the entities of a table that the player would be sent if the hook did nothing.
+	Near func(found []schema.ID, table int) []schema.ID
+	// Found is room for Near's answers, used as a stack.
+	Found []schema.ID
+	// Public is the author's view of this Sight.
+	Public any
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/grid"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Ground returns where the lanes of a row or event put it. The scope must have a position.
+func Ground(scope *schema.Scope, lanes []int32) grid.Point {
+	return grid.Point{X: lanes[scope.Pos[0]], Y: lanes[scope.Pos[1]]}
+}
+
+// Within finds the rows at most r from p, in order of place. They are Found(first) to Found(last-1) until
+// EndSearch(first), so searches may nest.
+func (t *Table) Within(p grid.Point, r int32) (first, last int) {
+	if t.near == nil {
+		if len(t.Pos) == 0 {
+			panic(fmt.Sprintf("table %s has no position to search by: give it a pos= tag", t.Name))
+		}
+		t.near = grid.New(len(t.slots), 4*int64(r))
+		t.unfiled, t.searchStack = make([]int32, 0, len(t.slots)), make([]int32, 0, 64)
+		for place := range t.end {
+			t.unfile(place)
+		}
+	}
+	for _, place := range t.unfiled {
+		s := &t.slots[place]
+		if s.marks &^= markUnfiled; s.id == 0 {
+			continue
+		}
+		lanes := t.Lanes(int(place))
+		if s.marks&markEdited != 0 {
+			lanes = t.world.packCopy(t, int(place))
+		}
+		t.near.Put(int(place), Ground(&t.Scope, lanes))
+	}
+	t.unfiled = t.unfiled[:0]
+
+	first = len(t.searchStack)
+	t.searchStack = t.near.Near(t.searchStack, p, int64(r))
+	if len(t.searchStack) > first+1 {
+		slices.Sort(t.searchStack[first:])
+	}
+	return first, len(t.searchStack)
+}
+
+// Found returns a place that Within found.
+func (t *Table) Found(i int) int { return int(t.searchStack[i]) }
+
+// EndSearch forgets what Within found.
+func (t *Table) EndSearch(first int) { t.searchStack = t.searchStack[:first] }
+
+func (t *Table) unfile(place int) {
+	if s := &t.slots[place]; t.near != nil && s.marks&markUnfiled == 0 {
+		s.marks |= markUnfiled
+		t.unfiled = append(t.unfiled, int32(place))
+	}
+}

@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A World is one copy of a game's state: the server's, a client's prediction, or what a client draws.
+type World struct {
+	Setup         *Setup
+	Authoritative bool
+	Tables        []*Table
+	// Value points to the author's world struct.
+	Value any
+	// Events are those of this tick or, in a drawn world, of this frame.
+	Events []Event
+
+	// OnClamp, if set, hears of each field that the game set outside its range.
+	OnClamp func(t *Table, field int)
+	// OnMoveWrite, if set, hears of each row that Move edited, with its lanes from before.
+	OnMoveWrite func(t *Table, place int, before []int32)
+	// OnStray, if set, hears when Move adds, removes or hands over a row that its player does not predict.
+	OnStray func(t *Table, what string)
+
+	eventLanes []int32
+	unsettled  uint32 // a bit for each table with edited rows
+	mover      Player // whose Move is running, if any
+	input      uint32 // the number of that Move's input
+	births     int32  // rows that it has added
+	scratch    []int32
+	spare      []uint64 // room for any one row or event
+}
+
+// An Event is something that happened, as lanes.
+type Event struct {
+	Kind  int
+	Owner Player
+	// Mover is the player whose Move emitted it, and Input that Move's input. That player has predicted it.
+	Mover Player
+	Input uint32
+	// Withdrawn marks, on a client, a predicted event that the server turned out not to have.
+	Withdrawn bool
+	Lanes     []int32
+}
+
+// NewWorld returns an empty world. An authoritative one has all its room from the start.
+func NewWorld(setup *Setup, authoritative bool) *World {
+	w := &World{Setup: setup, Authoritative: authoritative}
+	widest, largest := 0, uintptr(0)
+	for i, t := range setup.Rules.Tables {
+		w.Tables = append(w.Tables, newTable(w, i))
+		widest, largest = max(widest, t.Type.Lanes), max(largest, t.Go.Size())
+	}
+	for _, e := range setup.Rules.Events {
+		largest = max(largest, e.Go.Size())
+	}
+	w.scratch, w.spare = make([]int32, widest), make([]uint64, largest/8+1)
+	events := 16
+	if authoritative {
+		events += 2 * setup.MaxPlayers
+	}
+	w.Events, w.eventLanes = make([]Event, 0, events), make([]int32, 0, 8*events)
+	w.Value = setup.Rules.Bind(w)
+	return w
+}
+
+// Find returns an entity's table and place. The place is -1 if it does not exist.
+func (w *World) Find(id schema.ID) (*Table, int) {
+	if i := id.Table(); i >= 0 && i < len(w.Tables) {
+		return w.Tables[i], w.Tables[i].Place(id)
+	}
+	return nil, -1
+}
+
+// Settle brings the lanes of every edited row up to date.
+func (w *World) Settle() {
+	for ; w.unsettled != 0; w.unsettled &= w.unsettled - 1 {
+		w.Tables[bits.TrailingZeros32(w.unsettled)].settle()
+	}
+}
+
+// Spare returns room for one row or event, which the next use of the world overwrites.
+func (w *World) Spare() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(w.spare)) }
+
+// packCopy returns the lanes that an edited row would settle to, and leaves the row as it is.
+func (w *World) packCopy(t *Table, place int) []int32 {
+	copy(unsafe.Slice((*byte)(w.Spare()), t.size), unsafe.Slice((*byte)(t.Struct(place)), t.size))
+	t.rules.Pack(w.Spare(), w.scratch[:t.width])
+	return w.scratch[:t.width]
+}
+
+// Unpacked returns a table's lanes as the author's struct, in Spare.
+func (w *World) Unpacked(table int, lanes []int32) unsafe.Pointer {
+	w.Tables[table].rules.Unpack(lanes, w.Spare())
+	return w.Spare()
+}
+
+// Emit adds the event that the caller has written to Spare.
+func (w *World) Emit(kind int, owner Player) {
+	rules := &w.Setup.Rules.Events[kind]
+	lanes := w.newEventLanes(rules.Type.Lanes)
+	rules.Pack(w.Spare(), lanes)
+	w.Events = append(w.Events, Event{Kind: kind, Owner: owner, Mover: w.mover, Input: w.input, Lanes: lanes})
+}
+
+// PutEvent adds a copy of an event from elsewhere.
+func (w *World) PutEvent(e Event) {
+	lanes := w.newEventLanes(len(e.Lanes))
+	copy(lanes, e.Lanes)
+	e.Lanes = lanes
+	w.Events = append(w.Events, e)
+}
+
+func (w *World) newEventLanes(n int) []int32 {
+	start := len(w.eventLanes)
+	w.eventLanes = append(w.eventLanes, make([]int32, n)...)
+	return w.eventLanes[start : start+n : start+n]
+}
+
+// ClearEvents forgets the events.
+func (w *World) ClearEvents() { w.Events, w.eventLanes = w.Events[:0], w.eventLanes[:0] }
+
+// Predicts reports whether the player's client predicts the row at a place.
+func (t *Table) Predicts(p Player, place int) bool {
+	return t.Audience != schema.Server && (t.Shared || t.Owner(place) == p)
+}
+
+func (w *World) checkWrite(t *Table, place int, what string) {
+	if w.mover != 0 && w.OnStray != nil && !t.Predicts(w.mover, place) {
+		w.OnStray(t, what)
+	}
+}
+
+// MaxBirths is how many rows one Move can add that its client can match to the server's.
+const MaxBirths = 15
+
+// nextBirth returns the born lane for a new row: the same on both ends for a row that Move adds, and otherwise 0.
+func (w *World) nextBirth() int32 {
+	if w.mover == 0 || w.births == MaxBirths {
+		return 0
+	}
+	w.births++
+	return int32(w.input%256)<<4 | w.births
+}
