@@ -45,7 +45,6 @@ type everything struct {
 	Plain  int
 	Few    uint `net:"max=5"`
 	secret int8 `net:"-"`
-	_      int32
 }
 
 func bind[T any](t require.TestingT) *schema.Binding {
@@ -110,7 +109,7 @@ func TestAnyStructPacksToValidLanesThatComeBack(t *testing.T) {
 		b.Pack(unsafe.Pointer(&v), lanes)
 		require.True(t, b.Type.Valid(lanes))
 		b.Unpack(lanes, unsafe.Pointer(&back))
-		require.True(t, v == back, "%+v became %+v", v, back)
+		require.Equal(t, v, back)
 		require.Equal(t, -1, b.Pack(unsafe.Pointer(&back), again))
 		require.Equal(t, lanes, again)
 
