@@ -1,0 +1,105 @@
+package wire
+
+import "github.com/tickwire/tickwire/internal/schema"
+
+// MaxSamples bounds the samples that an Entity keeps.
+const MaxSamples = 512
+
+// spareSamples is the room that a ring has before a snapshot is parsed: for the copy of a resting row, and for the
+// new sample. Rows are decoded straight into it, and count only once the snapshot is committed.
+const spareSamples = 2
+
+// An Entity is one stay of a row in a client's view. The Mirror owns all of it but User, and reuses it once it is
+// released.
+type Entity struct {
+	ring   []int32 // each sample is its tick and then its lanes; the number of places is a power of two
+	stride uint16  // lanes+1
+	mask   uint16  // places-1
+	head   uint16  // the place of the oldest sample
+	count  uint16  // of samples
+	base   uint16  // the index of the newest sample that a Delta named; later ones name no older
+	handle uint16
+	newest schema.Tick // of the last sample
+
+	ID      schema.ID
+	First   schema.Tick     // of the snapshot that brought it
+	End     schema.Tick     // with Removed, of the snapshot that removed it
+	Access  schema.Audience // lanes of a narrower audience are 0
+	Removed bool
+	index   int32 // in Table.Entities
+
+	// User is the caller's, and nil in a new entity.
+	User any
+}
+
+// Len returns the number of samples, which is at least 1.
+func (e *Entity) Len() int { return int(e.count) }
+
+// Sample returns sample i, where 0 is the oldest. The lanes are valid until the next Apply, and not to be changed.
+func (e *Entity) Sample(i int) (schema.Tick, []int32) {
+	s := e.place(i)
+	return schema.Tick(s[0]), s[1:]
+}
+
+// Tick returns the tick of sample i.
+func (e *Entity) Tick(i int) schema.Tick { return schema.Tick(e.ring[e.offset(i)]) }
+
+// Newest returns the last sample.
+func (e *Entity) Newest() (schema.Tick, []int32) { return e.Sample(e.Len() - 1) }
+
+// Search returns the index of the newest sample that is not after t, or -1.
+func (e *Entity) Search(t schema.Tick) int {
+	i := e.Len() - 1
+	for i >= 0 && e.Tick(i).Sub(t) > 0 {
+		i--
+	}
+	return i
+}
+
+func (e *Entity) offset(i int) int { return (int(e.head) + i) & int(e.mask) * int(e.stride) }
+
+func (e *Entity) place(i int) []int32 {
+	at := e.offset(i)
+	end := at + int(e.stride)
+	return e.ring[at:end:end]
+}
+
+// baseline returns the index of the sample at tick t, or -1.
+func (e *Entity) baseline(t schema.Tick) int {
+	for i := int(e.base); i < e.Len(); i++ {
+		if e.Tick(i) == t {
+			return i
+		}
+	}
+	return -1
+}
+
+func (e *Entity) hasRoom() bool { return e.Len()+spareSamples <= int(e.mask)+1 }
+
+func (e *Entity) resize(words int) {
+	ring := make([]int32, words)
+	at := e.offset(0)
+	copy(ring[copy(ring, e.ring[at:]):], e.ring[:at])
+	e.ring, e.head, e.mask = ring, 0, uint16(len(ring)/int(e.stride)-1)
+}
+
+// trim drops the samples that neither a Delta nor a drawing at the horizon can need. Ages are compared rather than
+// ticks, so that a row may rest for more than half the ticks' range.
+func (e *Entity) trim(now, horizon schema.Tick) {
+	for e.base > 0 && now-e.Tick(1) >= now-horizon {
+		e.dropOldest()
+	}
+	for e.count > MaxSamples-spareSamples {
+		if e.base == 0 { // the baseline stays, however long the server goes without an ack
+			copy(e.place(1), e.place(0))
+			e.base++
+		}
+		e.dropOldest()
+	}
+}
+
+func (e *Entity) dropOldest() {
+	e.head = (e.head + 1) & e.mask
+	e.count--
+	e.base--
+}

@@ -1,0 +1,131 @@
+package wire
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Sizes in an event block, in bits.
+const (
+	EventsBeginBits = numberBits
+	EventsEndBits   = 2
+)
+
+const ownerOrder = 5
+
+// An Event is something that happened, as a client gets it.
+type Event struct {
+	Number uint32 // counts the events sent to this client, from 0
+	Kind   int    // its index in the schema
+	Tick   schema.Tick
+	Owner  int    // a player's number, or 0
+	Own    bool   // it came from an input of this client's
+	Input  uint32 // with Own, that input's number
+	Lanes  []int32
+}
+
+// EncodeEvent writes the part of an event that is the same for every client, for [SnapshotWriter.Event] to splice.
+func EncodeEvent(w *bitstream.Writer, s *schema.Schema, kind, owner int, lanes []int32) {
+	w.WriteRange(int64(kind), 0, int64(len(s.Events)-1))
+	w.WriteBool(owner != 0)
+	if owner != 0 {
+		writeGolomb(w, uint64(owner-1), ownerOrder)
+	}
+	s.Events[kind].Type.Write(w, lanes)
+}
+
+// BeginEvents opens the event block, straight after Begin. first is the number of its first event, or of the next
+// one if it will hold none. A client's events count from 0.
+func (w *SnapshotWriter) BeginEvents(first uint32) {
+	if w.head.Len() != w.HeaderLen() || w.open.count > 0 {
+		w.head.Fail(errOrder)
+	}
+	w.head.Rewind(w.eventsAt)
+	w.head.WriteBool(true)
+	w.head.WriteBits(uint64(first), numberBits)
+}
+
+// EventFraming returns how many bits Event adds to the n that it splices.
+func (w *SnapshotWriter) EventFraming(age uint32, own bool, input uint32) int {
+	n := 2 + golombLen(uint64(age), 0)
+	if own {
+		n += golombLen(uint64(w.lastInput-input), 0)
+	}
+	return n
+}
+
+// Event adds the next event, which happened age ticks ago. With own, it came from this client's input of that
+// number, which is at most the header's LastInput. What EncodeEvent wrote is the n bits of src that start at from.
+func (w *SnapshotWriter) Event(age uint32, own bool, input uint32, src []byte, from, n int) {
+	w.head.WriteBool(true)
+	w.head.WriteUvarint(uint64(age))
+	w.head.WriteBool(own)
+	if own {
+		w.head.WriteUvarint(uint64(w.lastInput - input))
+	}
+	w.head.Splice(src, from, n)
+}
+
+// EndEvents closes the event block. more says that the server holds further events which did not fit.
+func (w *SnapshotWriter) EndEvents(more bool) {
+	w.head.WriteBool(false)
+	w.head.WriteBool(more)
+}
+
+// An eventBlock is the events of one snapshot.
+type eventBlock struct {
+	present, more bool
+	first         uint32
+	events        []Event
+	lanes         []int32
+}
+
+func (b *eventBlock) read(r *bitstream.Reader, s *schema.Schema, h *Header, expected uint32, t Tracer) {
+	*b = eventBlock{present: r.ReadBool(), first: expected, events: b.events[:0], lanes: b.lanes[:0]}
+	if b.present {
+		b.first = expandNear(r.ReadBits(numberBits), numberBits, expected)
+		for r.ReadBool() {
+			b.readEvent(r, s, h, t)
+		}
+		b.more = r.ReadBool()
+	}
+	t.note(r, PartEventFraming)
+}
+
+func (b *eventBlock) readEvent(r *bitstream.Reader, s *schema.Schema, h *Header, t Tracer) {
+	e := Event{Number: b.first + uint32(len(b.events))}
+	e.Tick = h.Tick - schema.Tick(readGolomb(r, 0, math.MaxUint32))
+	if e.Own = r.ReadBool(); e.Own {
+		e.Input = h.LastInput - uint32(readGolomb(r, 0, math.MaxUint32))
+	}
+	e.Kind = int(r.ReadRange(0, int64(len(s.Events)-1)))
+	if r.ReadBool() {
+		e.Owner = 1 + int(readGolomb(r, ownerOrder, schema.MaxPlayers-1))
+	}
+	if r.Err() != nil {
+		return
+	}
+	t.noteField(r, PartEvent, e.Kind, -1)
+	// If the store moves as it grows, earlier events keep their lanes in the old one.
+	typ, at := &s.Events[e.Kind].Type, len(b.lanes)
+	b.lanes = slices.Grow(b.lanes, typ.Lanes)[:at+typ.Lanes]
+	e.Lanes = b.lanes[at:len(b.lanes):len(b.lanes)]
+	readPlain(r, typ, e.Lanes, t, PartEvent, e.Kind)
+	b.events = append(b.events, e)
+}
+
+// readPlain is Type.Read, a field at a time if someone is tracing.
+func readPlain(r *bitstream.Reader, typ *schema.Type, lanes []int32, t Tracer, part Part, index int) {
+	if t == nil {
+		typ.Read(r, lanes)
+		return
+	}
+	for i := range typ.Fields {
+		one := schema.Type{Fields: typ.Fields[i : i+1], Lanes: typ.Lanes}
+		one.Read(r, lanes)
+		t.noteField(r, part, index, i)
+	}
+}

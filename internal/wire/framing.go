@@ -1,0 +1,94 @@
+package wire
+
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// MaxHandles is how many entities of one table a client can know at once. Handles count from 0.
+const MaxHandles = 1<<16 - 1
+
+// An op is one step of a section's framing. They are coded in unary, so the commonest come first.
+type op uint8
+
+const (
+	opComplete op = iota // ends the section
+	opDeltas             // a run of Deltas of the header's BaseAge
+	opAged               // a run of Deltas that gives its own age
+	opFull
+	opRemove
+	opPartial // ends a section that is not complete
+)
+
+const (
+	endBits     = int(opPartial) // the longer way to end a section
+	deltasOrder = 1              // of a run's length
+)
+
+// A run is the framing of one Full, one Remove, or the Deltas of consecutive handles that share an age.
+type run struct {
+	op               op
+	access           schema.Audience
+	gap              int // handles passed over since the run before
+	count            int
+	age              uint32
+	slot, generation int
+}
+
+func (u *run) write(w *bitstream.Writer, capacity int) {
+	writeUnary(w, int(u.op), int(opPartial))
+	w.WriteUvarint(uint64(u.gap))
+	switch u.op {
+	case opDeltas:
+		writeGolomb(w, uint64(u.count-1), deltasOrder)
+	case opAged:
+		w.WriteUvarint(uint64(u.count - 1))
+		writeAge(w, u.age)
+	case opFull:
+		w.WriteRange(int64(u.slot), 0, int64(capacity-1))
+		w.WriteUvarint(uint64(u.generation))
+		writeUnary(w, int(u.access), int(schema.Owner))
+	}
+}
+
+// read reports whether it read a run. If not, u.op says how the section ended.
+func (u *run) read(r *bitstream.Reader, capacity int, baseAge uint32) bool {
+	*u = run{op: op(readUnary(r, int(opPartial))), count: 1, age: baseAge}
+	if u.op == opComplete || u.op == opPartial {
+		return false
+	}
+	u.gap = int(readGolomb(r, 0, MaxHandles))
+	switch u.op {
+	case opDeltas:
+		u.count += int(readGolomb(r, deltasOrder, MaxHandles))
+	case opAged:
+		u.count += int(readGolomb(r, 0, MaxHandles))
+		u.age = readAge(r)
+	case opFull:
+		u.slot = int(r.ReadRange(0, int64(capacity-1)))
+		u.generation = int(readGolomb(r, 0, 1<<schema.GenerationBits-1))
+		u.access = schema.Audience(readUnary(r, int(schema.Owner)))
+	}
+	return r.Err() == nil
+}
+
+// The three functions below bound what one more record adds to a [SnapshotWriter.Len], its row aside. gap is how
+// many handles lie between it and the record before it in the section, or any larger number: the handle itself
+// will always do. A caller who picks n rows among h handles in some other order can pass 2*h/n+1 for each of them,
+// which bounds their sum, since a gap's cost grows only with its logarithm.
+
+// DeltaFraming bounds the framing of a Delta, in bits. One that continues a run mostly costs nothing.
+func DeltaFraming(gap int, age uint32) int {
+	return int(opAged) + 1 + golombLen(uint64(gap), 0) + 1 + ageLen(age)
+}
+
+// FullFraming bounds the framing of a Full in a table of the given capacity, in bits.
+func FullFraming(gap int, id schema.ID, capacity int) int {
+	return int(opFull) + 1 + golombLen(uint64(gap), 0) +
+		bits.Len(uint(capacity-1)) + golombLen(uint64(id.Generation()), 0) + int(schema.Owner)
+}
+
+// RemoveFraming bounds the size of a Remove, in bits.
+func RemoveFraming(gap int) int { return int(opRemove) + 1 + golombLen(uint64(gap), 0) }

@@ -1,0 +1,64 @@
+package wire
+
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// MaxQueue is where a Header's Queue saturates.
+const MaxQueue = 1<<queueBits - 1
+
+const (
+	queueBits = 4
+	ageOrder  = 2 // a baseline is a round trip old, which is most often 2 to 12 ticks
+)
+
+// A Header opens a snapshot.
+type Header struct {
+	Tick      schema.Tick
+	Number    uint32 // counts the snapshots sent to this client, from 1
+	Codes     uint32 // the version of the codes that its rows use
+	LastInput uint32 // the number of the last input applied
+	Queue     int    // how many inputs wait
+	Idle      bool   // the server has stepped the player with an empty input since LastInput
+
+	// BaseAge is the baseline age that most Deltas share, which then costs them nothing: normally the ticks since
+	// the newest snapshot that the client acked. 0 counts as 1.
+	BaseAge uint32
+}
+
+func (h *Header) write(w *bitstream.Writer) {
+	w.WriteBits(uint64(h.Tick), tickBits)
+	w.WriteBits(uint64(h.Number), numberBits)
+	w.WriteBits(codesTag(h.Codes), codesBits)
+	w.WriteBits(uint64(h.LastInput), lastInputBits)
+	w.WriteBits(uint64(min(h.Queue, MaxQueue)), queueBits)
+	w.WriteBool(h.Idle)
+	writeAge(w, max(h.BaseAge, 1))
+}
+
+// read expands the counters against those of the snapshot before, and leaves in Codes only the version's tag.
+// Ticks and numbers are mostly ahead, by as much as a long silence, and LastInput is mostly behind.
+func (h *Header) read(r *bitstream.Reader, before *Header, newestInput uint32, t Tracer) {
+	h.Tick = schema.Tick(expand(r.ReadBits(tickBits), tickBits, uint32(before.Tick)-1<<tickBits/4))
+	t.note(r, PartTick)
+	h.Number = expand(r.ReadBits(numberBits), numberBits, before.Number-1<<numberBits/4)
+	t.note(r, PartNumber)
+	h.Codes = uint32(r.ReadBits(codesBits))
+	t.note(r, PartCodes)
+	h.LastInput = expand(r.ReadBits(lastInputBits), lastInputBits, newestInput-1<<lastInputBits*3/4)
+	t.note(r, PartLastInput)
+	h.Queue, h.Idle = int(r.ReadBits(queueBits)), r.ReadBool()
+	t.note(r, PartQueue)
+	h.BaseAge = readAge(r)
+	t.note(r, PartBaseAge)
+}
+
+func writeAge(w *bitstream.Writer, age uint32) { writeGolomb(w, uint64(age-1), ageOrder) }
+func ageLen(age uint32) int                    { return golombLen(uint64(age-1), ageOrder) }
+
+func readAge(r *bitstream.Reader) uint32 {
+	return uint32(readGolomb(r, ageOrder, math.MaxUint32-1)) + 1
+}

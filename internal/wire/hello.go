@@ -1,0 +1,86 @@
+package wire
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Limits on the messages that open a connection. Texts are measured in bytes.
+const (
+	MaxName       = 32  // of a player
+	MaxLabel      = 127 // of a game's name, its rules' version, or a parameter's name
+	MaxParams     = 255
+	MaxParamValue = 1023
+)
+
+// A Hello is what a client says in the handshake. Its texts are as sent, and need not be UTF-8.
+type Hello struct {
+	Game  string
+	Rules string // their version
+	Types uint64 // the hash of the game's types
+	Name  string // the player's
+}
+
+// A VersionError is a Hello from a client whose messages are not ours. It holds that client's Version.
+type VersionError int
+
+func (v VersionError) Error() string {
+	return fmt.Sprintf("the client speaks version %d of the game messages, and this program version %d", int(v), Version)
+}
+
+// Kind returns KindHello.
+func (*Hello) Kind() Kind { return KindHello }
+
+func (h *Hello) code(c *coder) {
+	version := Version
+	if c.count(&version, 255); version != Version && c.err() == nil {
+		c.fail(VersionError(version))
+	}
+	c.text(&h.Game, MaxLabel)
+	c.text(&h.Rules, MaxLabel)
+	whole(c, &h.Types, 64)
+	c.text(&h.Name, MaxName)
+}
+
+// A Param is one of the game's own settings.
+type Param struct{ Name, Value string }
+
+// A Welcome is the server's first message.
+type Welcome struct {
+	Player       int
+	TickRate     int
+	SnapshotRate int
+	MaxPlayers   int
+	Tick         schema.Tick
+	HitMode      uint8
+	RewindLimit  int // in ticks, up to 65,535
+	LevelSeed    uint64
+	LevelHash    uint64
+	Params       []Param
+	Schema       []byte // as schema.Marshal gives it
+}
+
+// Kind returns KindWelcome.
+func (*Welcome) Kind() Kind { return KindWelcome }
+
+func (w *Welcome) code(c *coder) {
+	c.count(&w.Player, schema.MaxPlayers)
+	c.count(&w.TickRate, schema.MaxTickRate)
+	c.count(&w.SnapshotRate, schema.MaxTickRate)
+	c.count(&w.MaxPlayers, schema.MaxPlayers)
+	if w.SnapshotRate < 1 || w.TickRate < 1 {
+		c.fail(bitstream.ErrRange)
+	}
+	whole(c, &w.Tick, 32)
+	whole(c, &w.HitMode, 8)
+	c.count(&w.RewindLimit, 1<<16-1)
+	whole(c, &w.LevelSeed, 64)
+	whole(c, &w.LevelHash, 64)
+	for i := range list(c, &w.Params, MaxParams) {
+		c.text(&w.Params[i].Name, MaxLabel)
+		c.text(&w.Params[i].Value, MaxParamValue)
+	}
+	c.rest(&w.Schema)
+}

@@ -1,0 +1,150 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// MaxInputs is the most inputs in one packet.
+const MaxInputs = 128
+
+const countOrder = 2
+
+// An Input is what a player did in one tick, and what they saw when they did it.
+type Input struct {
+	Lanes  []int32
+	View   View
+	Claims []Claim // at most MaxClaims
+}
+
+// An InputPacket is what a client sends each tick.
+type InputPacket struct {
+	Ack    Ack
+	Codes  uint32  // the newest version of the codes held
+	First  uint32  // the number of Inputs[0]
+	Inputs []Input // oldest first
+}
+
+// An InputCodec writes and reads a game's input packets. It serves any number of connections, on one goroutine.
+type InputCodec struct {
+	// Trace, if set, is told what each bit that Read reads means.
+	Trace Tracer
+
+	typ    *schema.Type
+	fields []inputField
+	w      bitstream.Writer
+	r      bitstream.Reader
+	packet InputPacket
+	lanes  []int32
+	claims []Claim
+}
+
+// NewInputCodec returns a codec for inputs of that type.
+func NewInputCodec(t *schema.Type) *InputCodec { return &InputCodec{typ: t, fields: inputFields(t)} }
+
+// Write puts p in buf, with as many of its oldest inputs as fit, and returns the bytes and that number of inputs.
+// It fails if a value is out of range, or if buf is too small even for no input.
+func (c *InputCodec) Write(buf []byte, p *InputPacket) ([]byte, int, error) {
+	w := &c.w
+	for n := min(len(p.Inputs), MaxInputs); ; n = min(n-1, n*len(buf)*8/w.Len()) {
+		w.ResetTo(buf)
+		c.write(p, p.Inputs[:n])
+		if w.Free() >= 0 || n == 0 {
+			return w.Bytes(), n, w.Err()
+		}
+	}
+}
+
+// The newest input goes first, and each of the others against the one after it. The server then stops reading at
+// the first that it already has, which is nearly always the second.
+func (c *InputCodec) write(p *InputPacket, inputs []Input) {
+	w := &c.w
+	p.Ack.write(w)
+	w.WriteBits(codesTag(p.Codes), codesBits)
+	w.WriteBits(uint64(p.First), numberBits)
+	writeGolomb(w, uint64(len(inputs)), countOrder)
+	var later *Input
+	for i := len(inputs) - 1; i >= 0; i-- {
+		in := &inputs[i]
+		if later == nil {
+			c.typ.Write(w, in.Lanes)
+			writeView(w, in, p.Ack.Newest)
+		} else {
+			for k := range c.fields {
+				c.fields[k].write(w, in.Lanes, later.Lanes)
+			}
+			writeViewDelta(w, in, later.View, p.Ack.Newest)
+		}
+		later = in
+	}
+}
+
+// Expect is what the server knows of a client, against which it expands the counters of an input packet.
+type Expect struct {
+	Tick     schema.Tick // the present
+	Snapshot uint32      // the newest snapshot number sent
+	Codes    uint32      // the newest version of the codes sent
+	Input    uint32      // the number of the next input wanted
+	All      bool        // read the inputs before that one too
+}
+
+// Read parses a packet. The result leaves out the inputs before e.Input, which are not read at all, and is valid
+// until the next Read. Its First is after e.Input if the client skipped some. Every lane is within its range, but
+// the ack, the views and the claims are only the client's word: it may name a snapshot that was never sent.
+func (c *InputCodec) Read(data []byte, e Expect) (*InputPacket, error) {
+	r, p, t := &c.r, &c.packet, c.Trace
+	r.ResetTo(data)
+	p.Ack = readAck(r, e.Snapshot)
+	t.note(r, PartAck)
+	p.Codes = expandCodes(r.ReadBits(codesBits), e.Codes)
+	t.note(r, PartCodes)
+	p.First = expandNear(r.ReadBits(numberBits), numberBits, e.Input)
+	n := int(readGolomb(r, countOrder, MaxInputs))
+	t.note(r, PartInputFraming)
+	known := 0
+	if !e.All {
+		known = min(max(int(int32(e.Input-p.First)), 0), n)
+	}
+	p.First += uint32(known)
+	c.readInputs(n-known, e.Tick)
+	if known == 0 {
+		return p, t.finish(r)
+	}
+	return p, r.Err()
+}
+
+func (c *InputCodec) readInputs(n int, now schema.Tick) {
+	r, p, t, width := &c.r, &c.packet, c.Trace, c.typ.Lanes
+	p.Inputs = slices.Grow(p.Inputs[:0], n)[:n]
+	c.lanes = slices.Grow(c.lanes[:0], n*width)[:n*width]
+	c.claims = c.claims[:0]
+	var later *Input
+	for i := n - 1; i >= 0 && r.Err() == nil; i-- {
+		in := &p.Inputs[i]
+		in.Lanes, in.Claims = c.lanes[i*width:][:width:width], nil
+		if later == nil {
+			readPlain(r, c.typ, in.Lanes, t, PartInput, 0)
+			c.readView(in, now)
+		} else {
+			copy(in.Lanes, later.Lanes)
+			for k := range c.fields {
+				c.fields[k].read(r, in.Lanes)
+				t.noteField(r, PartInput, 0, c.fields[k].field)
+			}
+			c.readViewDelta(in, later.View, now)
+		}
+		later = in
+	}
+}
+
+// expandCodes returns the newest version up to newest that has the tag, or 0.
+func expandCodes(tag uint64, newest uint32) uint32 {
+	const tags = 1<<codesBits - 1
+	behind := uint32(codesTag(newest)+tags-tag) % tags
+	if tag == 0 || behind >= newest {
+		return 0
+	}
+	return newest - behind
+}

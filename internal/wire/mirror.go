@@ -1,0 +1,191 @@
+package wire
+
+import (
+	"errors"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Why a Mirror refuses a snapshot. One that is malformed gives one of bitstream's errors.
+var (
+	ErrStale    = errors.New("the snapshot is no newer than one already applied")
+	ErrCodes    = errors.New("the snapshot uses a version of the codes that never arrived")
+	ErrBaseline = errors.New("the snapshot is a delta against a sample that never arrived")
+	ErrMemory   = errors.New("the server's entities take more memory than a client allows")
+)
+
+// DefaultMemory is the most bytes that a Mirror's entities take, unless it is told otherwise.
+const DefaultMemory = 128 << 20
+
+// KeptCodes is how many of the newest versions of the codes a Mirror keeps, beside version 0. The server must not
+// use one after it has sent that many more.
+const KeptCodes = 8
+
+// A Mirror is a client's copy of the world, as a history of samples for each entity. It parses each snapshot whole
+// before it commits any of it, and allocates nothing once it is warm.
+type Mirror struct {
+	// Header is that of the newest snapshot committed. Its Number is 0 before the first.
+	Header Header
+	// Tables has one entry for each of the schema's, which stays empty for a table that is not sent.
+	Tables []Table
+	// Events holds the events that the last commit brought, in order. They are valid until the next Apply.
+	Events []Event
+	// CaughtUp says that every event up to the newest snapshot's tick has arrived.
+	CaughtUp bool
+
+	// Released, if set, is called for each removed entity just before the Mirror forgets it.
+	Released func(*Entity)
+	// Trace, if set, is told what each bit means.
+	Trace Tracer
+	// Memory bounds the bytes that entities take.
+	Memory int
+
+	schema     *schema.Schema
+	started    bool
+	ackMask    uint64
+	nextEvent  uint32
+	horizon    schema.Tick
+	hasHorizon bool
+	used       int // bytes, against Memory
+
+	// What Parse leaves for Commit.
+	r       bitstream.Reader
+	parsed  Header
+	block   eventBlock
+	records []Record
+	pending bool
+
+	held     *codec.Codes // the newest
+	defaults *codec.Codes
+	older    []*codec.Codes // oldest first
+}
+
+// NewMirror returns an empty Mirror that holds the codes of version 0. now is the tick that the Welcome gave.
+func NewMirror(s *schema.Schema, defaults *codec.Codes, now schema.Tick) *Mirror {
+	m := &Mirror{
+		Header: Header{Tick: now}, Tables: make([]Table, len(s.Tables)), Memory: DefaultMemory,
+		schema: s, held: defaults, defaults: defaults,
+	}
+	for i := range m.Tables {
+		m.Tables[i] = Table{def: &s.Tables[i], byID: map[schema.ID]*Entity{}}
+	}
+	return m
+}
+
+// AddCodes takes the next version of the codes that the server sent.
+func (m *Mirror) AddCodes(c *codec.Codes) {
+	if len(m.older) == KeptCodes-1 {
+		m.older = append(m.older[:0], m.older[1:]...)
+	}
+	m.older, m.held = append(m.older, m.held), c
+}
+
+// Codes returns the newest version of the codes held, which is what an input packet reports.
+func (m *Mirror) Codes() uint32 { return m.held.Version }
+
+func (m *Mirror) codesFor(tag uint64) *codec.Codes {
+	if tag == 0 {
+		return m.defaults
+	}
+	c := m.held
+	for i := len(m.older); codesTag(c.Version) != tag; c = m.older[i] {
+		if i--; i < 0 {
+			return nil
+		}
+	}
+	return c
+}
+
+// Ack says which snapshots were committed.
+func (m *Mirror) Ack() Ack { return Ack{m.Header.Number, m.ackMask} }
+
+// SetHorizon says that nothing will be drawn before tick t any more. Entities that were removed before it are
+// released now, and older samples go when their entity is next touched. Until the first call, the horizon is the
+// newest snapshot's tick.
+func (m *Mirror) SetHorizon(t schema.Tick) {
+	m.horizon, m.hasHorizon = t, true
+	m.release()
+}
+
+func (m *Mirror) release() {
+	if m.horizon.Sub(m.Header.Tick) > 0 {
+		m.horizon = m.Header.Tick
+	}
+	for i := range m.Tables {
+		if t := &m.Tables[i]; len(t.removed) > 0 {
+			t.release(m.horizon, m.Released)
+		}
+	}
+}
+
+// Apply parses a snapshot and commits it. newestInput is the number of the last input that the client has made.
+// After an error the Mirror's entities and its Ack are as they were, and Touched and Events are empty.
+func (m *Mirror) Apply(data []byte, newestInput uint32) error {
+	err := m.Parse(data, newestInput)
+	if err == nil {
+		m.Commit()
+	}
+	return err
+}
+
+// Commit applies the snapshot that Parse last accepted.
+func (m *Mirror) Commit() {
+	if !m.pending {
+		return
+	}
+	// A shift by 64 or more gives 0.
+	if ahead := m.parsed.Number - m.Header.Number; m.started {
+		m.ackMask = m.ackMask<<ahead | 1<<(ahead-1)
+	}
+	m.Header, m.started, m.pending = m.parsed, true, false
+	now := m.Header.Tick
+	if !m.hasHorizon {
+		m.horizon = now
+	}
+	for i := range m.records {
+		m.commit(&m.records[i], now)
+	}
+	for i := range m.Tables {
+		if t := &m.Tables[i]; t.complete {
+			t.Complete, t.HasComplete = now, true
+		}
+	}
+	if !m.hasHorizon {
+		m.release()
+	}
+	m.takeEvents()
+}
+
+func (m *Mirror) commit(rec *Record, now schema.Tick) {
+	t, e := &m.Tables[rec.Table], rec.Entity
+	if e == nil || e.Removed {
+		return
+	}
+	if t.rested(e, now) {
+		t.settle(e)
+	}
+	if rec.Kind == Remove {
+		t.remove(e, now)
+		return
+	}
+	if e.count == 0 {
+		t.add(e, now)
+	}
+	e.count++
+	e.newest, e.Access, e.base = now, rec.Access, rec.base
+	e.trim(now, m.horizon)
+	t.Touched = append(t.Touched, e)
+}
+
+// takeEvents takes the block's events from the next one expected, unless the block starts after that.
+func (m *Mirror) takeEvents() {
+	b := &m.block
+	skip := int(int32(m.nextEvent - b.first))
+	if skip >= 0 && skip < len(b.events) {
+		m.Events = b.events[skip:]
+		m.nextEvent += uint32(len(m.Events))
+	}
+	m.CaughtUp = skip >= 0 && !b.more
+}

@@ -1,0 +1,197 @@
+package wire
+
+import (
+	"unsafe"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A RecordKind says what a snapshot does to one handle.
+type RecordKind uint8
+
+// The kinds of record.
+const (
+	Delta RecordKind = iota
+	Full
+	Remove
+)
+
+// A Record is what a parsed snapshot says of one handle.
+type Record struct {
+	Entity *Entity // nil for the Remove of a handle that is not known
+	Age    uint32  // of a Delta's baseline
+	Handle uint16
+	Table  uint8
+	Kind   RecordKind
+	Access schema.Audience
+	base   uint16 // the entity's base after the commit
+	sample uint16 // the index that its new sample will have
+}
+
+// Rows returns a Delta's baseline, and the new row of a Delta or a Full. They are valid until Commit.
+func (rec *Record) Rows() (base, row []int32) {
+	if rec.Kind == Delta {
+		_, base = rec.Entity.Sample(int(rec.base))
+	}
+	if rec.Kind != Remove {
+		_, row = rec.Entity.Sample(int(rec.sample))
+	}
+	return base, row
+}
+
+// Parsed returns all that the snapshot which Parse last accepted holds, events already taken included.
+// After ErrStale, ErrCodes or ErrBaseline only the header is of use.
+func (m *Mirror) Parsed() (Header, []Event, []Record) { return m.parsed, m.block.events, m.records }
+
+// Parse is the first half of Apply, for a tool that looks at a snapshot before it calls Commit.
+func (m *Mirror) Parse(data []byte, newestInput uint32) error {
+	m.discard()
+	r := &m.r
+	r.ResetTo(data)
+	if len(data) > MaxSnapshot {
+		return bitstream.ErrLong
+	}
+	h := &m.parsed
+	h.read(r, &m.Header, newestInput, m.Trace)
+	if r.Err() != nil {
+		return r.Err()
+	}
+	if int32(h.Number-m.Header.Number) <= 0 || m.started && h.Tick.Sub(m.Header.Tick) <= 0 {
+		return ErrStale
+	}
+	codes := m.codesFor(uint64(h.Codes))
+	if codes == nil {
+		return ErrCodes
+	}
+	h.Codes = codes.Version
+	m.pending = true
+	m.block.read(r, m.schema, h, m.nextEvent, m.Trace)
+	for i := range m.Tables {
+		if m.Tables[i].def.Audience != schema.Server {
+			m.readFraming(i)
+			m.Trace.noteField(r, PartFraming, i, -1)
+		}
+	}
+	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
+		if rec := &m.records[i]; rec.Entity != nil && m.reserve(rec.Entity) && rec.Kind != Remove {
+			m.readRow(rec, codes)
+		}
+	}
+	err := m.Trace.finish(r)
+	if err != nil {
+		m.discard()
+	}
+	return err
+}
+
+// discard forgets what the last commit touched, and gives back the new entities of a snapshot never committed.
+func (m *Mirror) discard() {
+	if m.pending {
+		for _, rec := range m.records {
+			if rec.Kind == Full && rec.Entity.count == 0 {
+				m.Tables[rec.Table].recycle(rec.Entity)
+			}
+		}
+	}
+	for i := range m.Tables {
+		m.Tables[i].Touched = m.Tables[i].Touched[:0]
+	}
+	m.records, m.Events, m.pending = m.records[:0], nil, false
+}
+
+func (m *Mirror) readFraming(table int) {
+	r, t := &m.r, &m.Tables[table]
+	var u run
+	for handle := 0; u.read(r, t.def.Capacity, m.parsed.BaseAge); {
+		if handle += u.gap; handle+u.count > MaxHandles {
+			r.Fail(bitstream.ErrRange)
+			return
+		}
+		for end := handle + u.count; handle < end; handle++ {
+			rec := Record{Entity: t.at(handle), Handle: uint16(handle), Table: uint8(table)}
+			switch {
+			case u.op == opRemove:
+				rec.Kind = Remove
+			case u.op == opFull:
+				rec.Kind, rec.Access = Full, u.access
+				if id := schema.MakeID(table, u.slot, u.generation); rec.Entity == nil || rec.Entity.ID != id {
+					if rec.Entity = m.newEntity(t, id, handle); rec.Entity == nil {
+						return
+					}
+				}
+			case rec.Entity == nil:
+				r.Fail(ErrBaseline)
+				return
+			default:
+				rec.Age = u.age
+			}
+			m.records = append(m.records, rec)
+		}
+	}
+	t.complete = u.op == opComplete
+}
+
+// entityCost is what an entity takes beside its ring, with its share of a Table's slices and map.
+const entityCost = int(unsafe.Sizeof(Entity{})) + 64
+
+func (m *Mirror) newEntity(t *Table, id schema.ID, handle int) (e *Entity) {
+	if n := len(t.free) - 1; n >= 0 {
+		e, t.free = t.free[n], t.free[:n]
+	} else if m.spend(entityCost) {
+		e = &Entity{stride: uint16(t.def.Row.Lanes + 1)}
+	} else {
+		return nil
+	}
+	e.ID, e.handle = id, uint16(handle)
+	return e
+}
+
+func (m *Mirror) spend(bytes int) bool {
+	if m.used+bytes > m.Memory {
+		m.r.Fail(ErrMemory)
+		return false
+	}
+	m.used += bytes
+	return true
+}
+
+// reserve gives an entity's ring its spare room.
+func (m *Mirror) reserve(e *Entity) bool { return e.hasRoom() || m.grow(e) }
+
+func (m *Mirror) grow(e *Entity) bool {
+	words := max(2*len(e.ring), 2*spareSamples*int(e.stride))
+	if !m.spend(4 * (words - len(e.ring))) {
+		return false
+	}
+	e.resize(words)
+	return true
+}
+
+// readRow decodes a row into the spare room of its entity's ring.
+func (m *Mirror) readRow(rec *Record, codes *codec.Codes) {
+	r, t, e, now := &m.r, &m.Tables[rec.Table], rec.Entity, m.parsed.Tick
+	var base []int32
+	rec.base = e.base
+	if rec.Kind == Delta {
+		i := e.baseline(now - schema.Tick(rec.Age))
+		if i < 0 {
+			r.Fail(ErrBaseline)
+			return
+		}
+		rec.base, rec.Access = uint16(i), e.Access
+		_, base = e.Sample(i)
+	}
+	rec.sample = e.count
+	if t.rested(e, now) {
+		rec.sample++
+	}
+	s := e.place(int(rec.sample))
+	clear(s)
+	s[0] = int32(now)
+	for a := schema.All; a <= rec.Access; a++ {
+		codes.Decode(r, int(rec.Table), a, base, s[1:], int(rec.Age))
+	}
+	m.Trace.noteField(r, PartRow, int(rec.Table), -1)
+}

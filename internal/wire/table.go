@@ -1,0 +1,103 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A Table is what a client knows of one of the world's tables. Callers only read it.
+type Table struct {
+	// Entities holds the live entities, and the removed ones that the horizon has not passed, in no useful order.
+	Entities []*Entity
+	// Touched holds the entities that the last commit brought, gave a sample or removed. It is valid until the next
+	// Apply or SetHorizon.
+	Touched []*Entity
+	// Complete is the tick of the newest complete section, if HasComplete: a live entity whose newest sample is
+	// older still had that value then.
+	Complete    schema.Tick
+	HasComplete bool
+
+	def      *schema.Table
+	byHandle []*Entity             // the live ones
+	byID     map[schema.ID]*Entity // the latest stay of each
+	removed  []*Entity             // in the order of their End
+	free     []*Entity
+	complete bool // of the section being parsed
+}
+
+// Find returns the entity with that id, which may be Removed, or nil. Of two stays in view it is the later.
+func (t *Table) Find(id schema.ID) *Entity { return t.byID[id] }
+
+// Live returns how many of the entities are not removed.
+func (t *Table) Live() int { return len(t.Entities) - len(t.removed) }
+
+func (t *Table) at(handle int) *Entity {
+	if handle < len(t.byHandle) {
+		return t.byHandle[handle]
+	}
+	return nil
+}
+
+// rested reports whether a complete section has passed over e since its newest sample.
+func (t *Table) rested(e *Entity, now schema.Tick) bool {
+	return t.HasComplete && e.count > 0 && now-t.Complete < now-e.newest
+}
+
+// settle repeats a resting row's sample at the last tick at which it is known to have held, so that a blend to
+// its next sample starts there.
+func (t *Table) settle(e *Entity) {
+	s := e.place(e.Len())
+	copy(s, e.place(e.Len()-1))
+	s[0], e.newest = int32(t.Complete), t.Complete
+	e.count++
+}
+
+func (t *Table) add(e *Entity, now schema.Tick) {
+	// The Remove of an earlier stay may be lost, or come after the return.
+	if old := t.byID[e.ID]; old != nil && !old.Removed {
+		t.remove(old, now)
+	}
+	if old := t.at(int(e.handle)); old != nil {
+		t.remove(old, now)
+	}
+	if n := int(e.handle) + 1 - len(t.byHandle); n > 0 {
+		t.byHandle = append(t.byHandle, make([]*Entity, n)...)
+	}
+	e.First, e.index = now, int32(len(t.Entities))
+	t.Entities = append(t.Entities, e)
+	t.byHandle[e.handle], t.byID[e.ID] = e, e
+}
+
+func (t *Table) remove(e *Entity, now schema.Tick) {
+	if e.newest != now {
+		t.Touched = append(t.Touched, e)
+	}
+	e.Removed, e.End = true, now
+	t.byHandle[e.handle] = nil
+	t.removed = append(t.removed, e)
+}
+
+// release forgets the removed entities that ended before the horizon.
+func (t *Table) release(horizon schema.Tick, released func(*Entity)) {
+	n := 0
+	for ; n < len(t.removed) && t.removed[n].End.Sub(horizon) < 0; n++ {
+		e := t.removed[n]
+		if released != nil {
+			released(e)
+		}
+		last := t.Entities[len(t.Entities)-1]
+		t.Entities[e.index], last.index = last, e.index
+		t.Entities = t.Entities[:len(t.Entities)-1]
+		if t.byID[e.ID] == e {
+			delete(t.byID, e.ID)
+		}
+		t.recycle(e)
+	}
+	t.removed = slices.Delete(t.removed, 0, n)
+}
+
+func (t *Table) recycle(e *Entity) {
+	*e = Entity{ring: e.ring, stride: e.stride, mask: e.mask}
+	t.free = append(t.free, e)
+}

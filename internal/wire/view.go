@@ -1,0 +1,113 @@
+package wire
+
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Limits on an input's claims.
+const (
+	MaxClaims = 16
+	MaxShot   = 15
+)
+
+// A View says what the player was shown when an input was made.
+type View struct {
+	Tick schema.Tick // the drawn time is Tick + Frac/256
+	Frac uint8
+	// Held is the newest snapshot number held when it was drawn. If nothing was drawn yet it is 0, and the whole
+	// View arrives as zero.
+	Held uint32
+	// While the client blends back from an extrapolation, FadeFrom is the Held of then and Fade its weight of 256.
+	// With a Fade of 0, FadeFrom arrives as 0.
+	FadeFrom uint32
+	Fade     uint8
+}
+
+// A Claim is a hit that the client says it scored.
+type Claim struct {
+	Shot   uint8 // which of the input's shots, up to MaxShot
+	Target schema.ID
+	Part   uint8
+}
+
+const (
+	oneTick   = 256
+	maxStride = 1 << 16 // the furthest that a view's time or Held may be from its neighbour's, in the short form
+	timeOrder = 1
+)
+
+func writeView(w *bitstream.Writer, in *Input, acked uint32) {
+	v := &in.View
+	if w.WriteBool(v.Held != 0); v.Held != 0 {
+		w.WriteBits(uint64(v.Tick), tickBits)
+		w.WriteBits(uint64(v.Frac), 8)
+		w.WriteUvarint(uint64(acked - v.Held))
+		if w.WriteBool(v.Fade != 0); v.Fade != 0 {
+			w.WriteBits(uint64(v.Fade), 8)
+			w.WriteUvarint(uint64(v.Held - v.FadeFrom))
+		}
+	}
+	if len(in.Claims) > MaxClaims {
+		w.Fail(bitstream.ErrRange)
+	}
+	w.WriteUvarint(uint64(len(in.Claims)))
+	for _, c := range in.Claims {
+		w.WriteRange(int64(c.Shot), 0, MaxShot)
+		w.WriteBits(uint64(c.Target), 32)
+		w.WriteUvarint(uint64(c.Part))
+	}
+}
+
+func (c *InputCodec) readView(in *Input, now schema.Tick) {
+	r, v := &c.r, &in.View
+	*v = View{}
+	if r.ReadBool() {
+		v.Tick = schema.Tick(expandNear(r.ReadBits(tickBits), tickBits, uint32(now)))
+		v.Frac = uint8(r.ReadBits(8))
+		v.Held = c.packet.Ack.Newest - uint32(readGolomb(r, 0, math.MaxUint32))
+		if r.ReadBool() {
+			v.Fade = uint8(r.ReadBits(8))
+			v.FadeFrom = v.Held - uint32(readGolomb(r, 0, math.MaxUint32))
+		}
+	}
+	c.Trace.note(r, PartView)
+	at := len(c.claims)
+	for range readGolomb(r, 0, MaxClaims) {
+		c.claims = append(c.claims, Claim{
+			Shot:   uint8(r.ReadRange(0, MaxShot)),
+			Target: schema.ID(r.ReadBits(32)),
+			Part:   uint8(readGolomb(r, 0, math.MaxUint8)),
+		})
+		in.Claims = c.claims[at:len(c.claims):len(c.claims)]
+	}
+	c.Trace.note(r, PartClaims)
+}
+
+// writeViewDelta uses the short form for a view that is about one tick and one snapshot before the later one.
+func writeViewDelta(w *bitstream.Writer, in *Input, later View, acked uint32) {
+	v := &in.View
+	early := zigzag(int64(later.Tick.Sub(v.Tick))*oneTick + int64(later.Frac) - int64(v.Frac) - oneTick)
+	held := zigzag(int64(int32(later.Held-v.Held)) - 1)
+	short := v.Held != 0 && later.Held != 0 && v.Fade == 0 && len(in.Claims) == 0 && max(early, held) <= maxStride
+	if w.WriteBool(short); !short {
+		writeView(w, in, acked)
+		return
+	}
+	writeGolomb(w, early, timeOrder)
+	w.WriteUvarint(held)
+}
+
+func (c *InputCodec) readViewDelta(in *Input, later View, now schema.Tick) {
+	r := &c.r
+	if !r.ReadBool() {
+		c.readView(in, now)
+		return
+	}
+	frac := int64(later.Frac) - oneTick - unzigzag(readGolomb(r, timeOrder, maxStride))
+	held := later.Held - 1 - uint32(unzigzag(readGolomb(r, 0, maxStride)))
+	in.View = View{Tick: later.Tick.Add(int(frac >> 8)), Frac: uint8(frac), Held: held}
+	c.Trace.note(r, PartView)
+}

@@ -1,0 +1,77 @@
+// Package wire is the one definition of the game's messages: snapshots, input packets and control messages.
+//
+// The server builds each snapshot with a [SnapshotWriter] and parses inputs with an [InputCodec]. A client applies
+// snapshots to a [Mirror] and writes inputs with its own InputCodec. The capture decoder uses the same readers, with a
+// [Tracer] to learn which bits mean what. PROTOCOL.md gives every message to the bit.
+package wire
+
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/bitstream"
+)
+
+// Version numbers the messages of this package. It comes first in a Hello.
+const Version = 1
+
+// The transport channels that a game uses, in each direction.
+const (
+	StateChannel   = 0 // unreliable: snapshots down, input packets up
+	SetupChannel   = 1 // reliable and ordered: Welcome and Codes
+	CommandChannel = 2 // reliable and ordered: the other control messages
+)
+
+// Counters travel as their low bits, and the receiver takes the value nearest to what it expects.
+const (
+	tickBits      = 16
+	numberBits    = 16 // of a snapshot, an event or an input on its way up
+	lastInputBits = 12
+	codesBits     = 6
+)
+
+// expand returns the number with the given n low bits that lies in the window of 2^n numbers from lowest on.
+func expand(low uint64, n int, lowest uint32) uint32 {
+	return lowest + (uint32(low)-lowest)&(1<<n-1)
+}
+
+// expandNear is expand for a window with near in its middle.
+func expandNear(low uint64, n int, near uint32) uint32 { return expand(low, n, near-1<<(n-1)) }
+
+// codesTag shortens a version of the codes. Version 0 keeps a tag to itself, since every client holds it for good.
+func codesTag(version uint32) uint64 {
+	if version == 0 {
+		return 0
+	}
+	return uint64(1 + (version-1)%(1<<codesBits-1))
+}
+
+// writeGolomb writes v in the exponential Golomb code of order k, which suits numbers of about k bits.
+func writeGolomb(w *bitstream.Writer, v uint64, k int) {
+	w.WriteUvarint(v >> k)
+	w.WriteBits(v, k)
+}
+
+func golombLen(v uint64, k int) int { return 2*bits.Len64(v>>k+1) - 1 + k }
+
+// readGolomb reads what writeGolomb wrote, and fails if it is over limit.
+func readGolomb(r *bitstream.Reader, k int, limit uint64) uint64 {
+	high := r.ReadUvarint()
+	v := high<<k | r.ReadBits(k)
+	if high > limit || v > limit {
+		r.Fail(bitstream.ErrRange)
+		return 0
+	}
+	return v
+}
+
+func zigzag(v int64) uint64   { return uint64(v<<1 ^ v>>63) }
+func unzigzag(u uint64) int64 { return int64(u>>1) ^ -int64(u&1) }
+
+// writeUnary writes v as that many zeros and a one. The largest value, last, needs no one.
+func writeUnary(w *bitstream.Writer, v, last int) { w.WriteBits(1<<v, min(v+1, last)) }
+
+func readUnary(r *bitstream.Reader, last int) int {
+	v := min(bits.TrailingZeros64(r.Peek()), last)
+	r.Skip(min(v+1, last))
+	return v
+}

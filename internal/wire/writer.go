@@ -1,0 +1,158 @@
+package wire
+
+import (
+	"errors"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// MaxSnapshot is the size of the largest snapshot, in bytes. It leaves room past any datagram, so that a caller
+// can overshoot its budget, see by how much, and begin again.
+const MaxSnapshot = 4096
+
+var errOrder = errors.New("wire: a snapshot's parts were written out of order")
+
+// A SnapshotWriter builds one snapshot at a time, for any client:
+//
+//	w.Begin(header)
+//	w.BeginEvents(first); w.Event(...); w.EndEvents(more) // only if any are outstanding
+//	// For each table that is not for the server only, in order, with handles rising:
+//	w.Delta(handle, age); w.Rows.Splice(...)
+//	w.Full(handle, id, access); codes.Encode(&w.Rows, ...)
+//	w.Remove(handle)
+//	w.EndTable(complete)
+//	data, err := w.Finish()
+//
+// Begin may be called at any point to start over. Nothing allocates.
+type SnapshotWriter struct {
+	// Rows takes the sections of each Full and Delta, in the order of the records. They follow all the framing in
+	// the packet, so a run's length need not be known when it starts.
+	Rows bitstream.Writer
+
+	head       bitstream.Writer
+	capacities []int // of the tables that are sent
+	table      int   // index into capacities
+	baseAge    uint32
+	lastInput  uint32
+	eventsAt   int // where the flag for the event block is
+	next       int // the lowest handle that a record may have
+	open       run // the run of Deltas that is not yet written, if its count is not 0
+
+	headBuf, rowsBuf [MaxSnapshot]byte
+}
+
+// NewSnapshotWriter returns a writer for a game's snapshots.
+func NewSnapshotWriter(s *schema.Schema) *SnapshotWriter {
+	w := new(SnapshotWriter)
+	for i := range s.Tables {
+		if t := &s.Tables[i]; t.Audience != schema.Server {
+			w.capacities = append(w.capacities, t.Capacity)
+		}
+	}
+	return w
+}
+
+// Begin starts a snapshot, and drops any that was under way.
+func (w *SnapshotWriter) Begin(h Header) {
+	w.head.ResetTo(w.headBuf[:])
+	w.Rows.ResetTo(w.rowsBuf[:])
+	w.table, w.next, w.open = 0, 0, run{}
+	w.baseAge, w.lastInput = max(h.BaseAge, 1), h.LastInput
+	h.write(&w.head)
+	w.eventsAt = w.head.Len()
+	w.head.WriteBool(false)
+}
+
+// Delta records that Rows gets the entity's sections next, coded against its sample of age ticks ago (at least 1).
+func (w *SnapshotWriter) Delta(handle int, age uint32) {
+	if handle != w.next || age != w.open.age {
+		w.openDeltas(handle, age)
+	}
+	w.open.count++
+	w.next++
+}
+
+func (w *SnapshotWriter) openDeltas(handle int, age uint32) {
+	w.open = run{op: opAged, gap: w.skipTo(handle), age: age}
+	if age == w.baseAge {
+		w.open.op = opDeltas
+	}
+}
+
+// Full records that Rows gets the entity's sections next, up to access, coded from nothing.
+func (w *SnapshotWriter) Full(handle int, id schema.ID, access schema.Audience) {
+	u := run{op: opFull, gap: w.skipTo(handle), slot: id.Slot(), generation: id.Generation(), access: min(access, schema.Owner)}
+	if w.table < len(w.capacities) {
+		u.write(&w.head, w.capacities[w.table])
+	}
+	w.next++
+}
+
+// Remove records that the entity is gone, or out of view.
+func (w *SnapshotWriter) Remove(handle int) {
+	u := run{op: opRemove, gap: w.skipTo(handle)}
+	u.write(&w.head, 0)
+	w.next++
+}
+
+// skipTo ends the open run and returns the gap up to handle.
+func (w *SnapshotWriter) skipTo(handle int) int {
+	w.closeRun()
+	gap := handle - w.next
+	if gap < 0 || handle >= MaxHandles || w.table >= len(w.capacities) {
+		w.head.Fail(errOrder)
+	}
+	w.next = handle
+	return gap
+}
+
+func (w *SnapshotWriter) closeRun() {
+	if w.open.count > 0 {
+		w.open.write(&w.head, 0)
+		w.open = run{}
+	}
+}
+
+// EndTable ends a table's section. complete says that every entity which the client knows and the section leaves
+// out is unchanged since its newest sample.
+func (w *SnapshotWriter) EndTable(complete bool) {
+	w.closeRun()
+	end := opPartial
+	if complete {
+		end = opComplete
+	}
+	writeUnary(&w.head, int(end), int(opPartial))
+	w.table++
+	w.next = 0
+}
+
+// Len returns the size in bits that the snapshot has at most if no record is added, every table's end included.
+// It is exact once all have ended. Within an event block, allow [EventsEndBits] more.
+func (w *SnapshotWriter) Len() int {
+	n := w.head.Len() + w.Rows.Len() + (len(w.capacities)-w.table)*endBits
+	if u := &w.open; u.count > 0 {
+		n += int(u.op) + 1 + golombLen(uint64(u.gap), 0)
+		if u.op == opDeltas {
+			return n + golombLen(uint64(u.count-1), deltasOrder)
+		}
+		n += golombLen(uint64(u.count-1), 0) + ageLen(u.age)
+	}
+	return n
+}
+
+// HeaderLen returns the size of the snapshot's header in bits, with its flag for an event block.
+func (w *SnapshotWriter) HeaderLen() int { return w.eventsAt + 1 }
+
+// Finish returns the snapshot, which is valid until the next Begin. Call it once, after the last table's end.
+func (w *SnapshotWriter) Finish() ([]byte, error) {
+	if w.table != len(w.capacities) {
+		return nil, errOrder
+	}
+	if err := w.Rows.Err(); err != nil {
+		return nil, err
+	}
+	w.head.Splice(w.rowsBuf[:], 0, w.Rows.Len())
+	w.Rows.Reset()
+	return w.head.Bytes(), w.head.Err()
+}
