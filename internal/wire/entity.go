@@ -26,6 +26,7 @@ type Entity struct {
 	End     schema.Tick     // with Removed, of the snapshot that removed it
 	Access  schema.Audience // lanes of a narrower audience are 0
 	Removed bool
+	Unsure  bool  // a watcher has missed some of its Team or Owner sections, so those lanes mean nothing
 	index   int32 // in Table.Entities
 
 	// User is the caller's, and nil in a new entity.

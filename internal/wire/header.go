@@ -32,7 +32,7 @@ type Header struct {
 func (h *Header) write(w *bitstream.Writer) {
 	w.WriteBits(uint64(h.Tick), tickBits)
 	w.WriteBits(uint64(h.Number), numberBits)
-	w.WriteBits(codesTag(h.Codes), codesBits)
+	w.WriteBits(CodesTag(h.Codes), codesBits)
 	w.WriteBits(uint64(h.LastInput), lastInputBits)
 	w.WriteBits(uint64(min(h.Queue, MaxQueue)), queueBits)
 	w.WriteBool(h.Idle)

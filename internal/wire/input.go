@@ -62,7 +62,7 @@ func (c *InputCodec) Write(buf []byte, p *InputPacket) ([]byte, int, error) {
 func (c *InputCodec) write(p *InputPacket, inputs []Input) {
 	w := &c.w
 	p.Ack.write(w)
-	w.WriteBits(codesTag(p.Codes), codesBits)
+	w.WriteBits(CodesTag(p.Codes), codesBits)
 	w.WriteBits(uint64(p.First), numberBits)
 	writeGolomb(w, uint64(len(inputs)), countOrder)
 	var later *Input
@@ -131,7 +131,7 @@ func (c *InputCodec) readInputs(n int, now schema.Tick) {
 			copy(in.Lanes, later.Lanes)
 			for k := range c.fields {
 				c.fields[k].read(r, in.Lanes)
-				t.noteField(r, PartInput, 0, c.fields[k].field)
+				t.noteField(r, PartInput, 0, c.fields[k].index)
 			}
 			c.readViewDelta(in, later.View, now)
 		}
@@ -142,7 +142,7 @@ func (c *InputCodec) readInputs(n int, now schema.Tick) {
 // expandCodes returns the newest version up to newest that has the tag, or 0.
 func expandCodes(tag uint64, newest uint32) uint32 {
 	const tags = 1<<codesBits - 1
-	behind := uint32(codesTag(newest)+tags-tag) % tags
+	behind := uint32(CodesTag(newest)+tags-tag) % tags
 	if tag == 0 || behind >= newest {
 		return 0
 	}

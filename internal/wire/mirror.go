@@ -37,12 +37,12 @@ type Mirror struct {
 
 	// Released, if set, is called for each removed entity just before the Mirror forgets it.
 	Released func(*Entity)
-	// Trace, if set, is told what each bit means.
-	Trace Tracer
 	// Memory bounds the bytes that entities take.
 	Memory int
 
 	schema     *schema.Schema
+	watch      *Tap // nil for a client
+	trace      Tracer
 	started    bool
 	ackMask    uint64
 	nextEvent  uint32
@@ -90,7 +90,7 @@ func (m *Mirror) codesFor(tag uint64) *codec.Codes {
 		return m.defaults
 	}
 	c := m.held
-	for i := len(m.older); codesTag(c.Version) != tag; c = m.older[i] {
+	for i := len(m.older); CodesTag(c.Version) != tag; c = m.older[i] {
 		if i--; i < 0 {
 			return nil
 		}
@@ -132,7 +132,7 @@ func (m *Mirror) Apply(data []byte, newestInput uint32) error {
 
 // Commit applies the snapshot that Parse last accepted.
 func (m *Mirror) Commit() {
-	if !m.pending {
+	if !m.pending || m.Stale() {
 		return
 	}
 	// A shift by 64 or more gives 0.
@@ -148,7 +148,7 @@ func (m *Mirror) Commit() {
 		m.commit(&m.records[i], now)
 	}
 	for i := range m.Tables {
-		if t := &m.Tables[i]; t.complete {
+		if t := &m.Tables[i]; t.complete && m.watch == nil {
 			t.Complete, t.HasComplete = now, true
 		}
 	}
@@ -186,6 +186,9 @@ func (m *Mirror) takeEvents() {
 	if skip >= 0 && skip < len(b.events) {
 		m.Events = b.events[skip:]
 		m.nextEvent += uint32(len(m.Events))
+	}
+	if skip < 0 && m.watch != nil {
+		m.nextEvent = b.first
 	}
 	m.CaughtUp = skip >= 0 && !b.more
 }

@@ -20,7 +20,7 @@ const (
 
 // A Record is what a parsed snapshot says of one handle.
 type Record struct {
-	Entity *Entity // nil for the Remove of a handle that is not known
+	Entity *Entity // nil for the Remove of a handle that is not known, and for a row that a watcher cannot know
 	Age    uint32  // of a Delta's baseline
 	Handle uint16
 	Table  uint8
@@ -32,6 +32,9 @@ type Record struct {
 
 // Rows returns a Delta's baseline, and the new row of a Delta or a Full. They are valid until Commit.
 func (rec *Record) Rows() (base, row []int32) {
+	if rec.Entity == nil {
+		return nil, nil
+	}
 	if rec.Kind == Delta {
 		_, base = rec.Entity.Sample(int(rec.base))
 	}
@@ -42,7 +45,6 @@ func (rec *Record) Rows() (base, row []int32) {
 }
 
 // Parsed returns all that the snapshot which Parse last accepted holds, events already taken included.
-// After ErrStale, ErrCodes or ErrBaseline only the header is of use.
 func (m *Mirror) Parsed() (Header, []Event, []Record) { return m.parsed, m.block.events, m.records }
 
 // Parse is the first half of Apply, for a tool that looks at a snapshot before it calls Commit.
@@ -54,43 +56,52 @@ func (m *Mirror) Parse(data []byte, newestInput uint32) error {
 		return bitstream.ErrLong
 	}
 	h := &m.parsed
-	h.read(r, &m.Header, newestInput, m.Trace)
+	h.read(r, &m.Header, newestInput, m.trace)
 	if r.Err() != nil {
 		return r.Err()
 	}
-	if int32(h.Number-m.Header.Number) <= 0 || m.started && h.Tick.Sub(m.Header.Tick) <= 0 {
+	var codes *codec.Codes
+	if m.watch != nil {
+		codes = m.watchHeader()
+	} else if m.Stale() {
 		return ErrStale
-	}
-	codes := m.codesFor(uint64(h.Codes))
-	if codes == nil {
+	} else if codes = m.codesFor(uint64(h.Codes)); codes == nil {
 		return ErrCodes
 	}
-	h.Codes = codes.Version
+	if codes != nil {
+		h.Codes = codes.Version
+	}
 	m.pending = true
-	m.block.read(r, m.schema, h, m.nextEvent, m.Trace)
+	m.block.read(r, m.schema, h, m.nextEvent, m.trace)
 	for i := range m.Tables {
 		if m.Tables[i].def.Audience != schema.Server {
 			m.readFraming(i)
-			m.Trace.noteField(r, PartFraming, i, -1)
+			m.trace.noteField(r, PartFraming, i, -1)
 		}
 	}
-	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
-		if rec := &m.records[i]; rec.Entity != nil && m.reserve(rec.Entity) && rec.Kind != Remove {
-			m.readRow(rec, codes)
-		}
+	if m.watch == nil {
+		m.readRows(codes)
+	} else {
+		m.watchRows(codes)
 	}
-	err := m.Trace.finish(r)
+	err := m.trace.finish(r)
 	if err != nil {
 		m.discard()
 	}
 	return err
 }
 
+// Stale reports whether the snapshot last parsed is no newer than the one last committed.
+func (m *Mirror) Stale() bool {
+	h := &m.parsed
+	return int32(h.Number-m.Header.Number) <= 0 || m.started && h.Tick.Sub(m.Header.Tick) <= 0
+}
+
 // discard forgets what the last commit touched, and gives back the new entities of a snapshot never committed.
 func (m *Mirror) discard() {
 	if m.pending {
 		for _, rec := range m.records {
-			if rec.Kind == Full && rec.Entity.count == 0 {
+			if rec.Kind == Full && rec.Entity != nil && rec.Entity.count == 0 {
 				m.Tables[rec.Table].recycle(rec.Entity)
 			}
 		}
@@ -121,7 +132,7 @@ func (m *Mirror) readFraming(table int) {
 						return
 					}
 				}
-			case rec.Entity == nil:
+			case rec.Entity == nil && m.watch == nil:
 				r.Fail(ErrBaseline)
 				return
 			default:
@@ -169,29 +180,50 @@ func (m *Mirror) grow(e *Entity) bool {
 	return true
 }
 
-// readRow decodes a row into the spare room of its entity's ring.
-func (m *Mirror) readRow(rec *Record, codes *codec.Codes) {
-	r, t, e, now := &m.r, &m.Tables[rec.Table], rec.Entity, m.parsed.Tick
-	var base []int32
-	rec.base = e.base
+// readRows decodes each row into the spare room of its entity's ring.
+func (m *Mirror) readRows(codes *codec.Codes) {
+	r, private := &m.r, len(m.records)
+	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
+		rec := &m.records[i]
+		if rec.Entity == nil || !m.reserve(rec.Entity) || rec.Kind == Remove {
+			continue
+		}
+		base, row := m.prepare(rec)
+		if row == nil {
+			r.Fail(ErrBaseline)
+			return
+		}
+		codes.Decode(r, int(rec.Table), schema.All, base, row, int(rec.Age))
+		if rec.Access != schema.All {
+			private = min(private, i)
+		}
+	}
+	for i := private; i < len(m.records) && r.Err() == nil; i++ {
+		rec := &m.records[i]
+		for a := schema.Team; a <= rec.Access; a++ {
+			base, row := rec.Rows()
+			codes.Decode(r, int(rec.Table), a, base, row, int(rec.Age))
+		}
+	}
+}
+
+// prepare returns a record's baseline and the zeroed place for its row, which is nil if the baseline is missing.
+func (m *Mirror) prepare(rec *Record) (base, row []int32) {
+	e, now := rec.Entity, m.parsed.Tick
+	rec.base, rec.sample = e.base, e.count
 	if rec.Kind == Delta {
 		i := e.baseline(now - schema.Tick(rec.Age))
 		if i < 0 {
-			r.Fail(ErrBaseline)
-			return
+			return nil, nil
 		}
 		rec.base, rec.Access = uint16(i), e.Access
 		_, base = e.Sample(i)
 	}
-	rec.sample = e.count
-	if t.rested(e, now) {
+	if m.Tables[rec.Table].rested(e, now) {
 		rec.sample++
 	}
 	s := e.place(int(rec.sample))
 	clear(s)
 	s[0] = int32(now)
-	for a := schema.All; a <= rec.Access; a++ {
-		codes.Decode(r, int(rec.Table), a, base, s[1:], int(rec.Age))
-	}
-	m.Trace.noteField(r, PartRow, int(rec.Table), -1)
+	return base, s[1:]
 }

@@ -16,7 +16,8 @@ const (
 	PartEventFraming
 	PartEvent // Index is the event's kind
 	PartFraming
-	PartRow // Index is the table; a Field of -1 is what the row's fields share, such as their change mask
+	PartRow    // Index is the table; a Field of -1 is what the row's fields share, such as their change mask
+	PartUnread // rows that a watcher lacks the codes or the access level for
 	PartPadding
 
 	PartAck

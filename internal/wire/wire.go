@@ -37,8 +37,8 @@ func expand(low uint64, n int, lowest uint32) uint32 {
 // expandNear is expand for a window with near in its middle.
 func expandNear(low uint64, n int, near uint32) uint32 { return expand(low, n, near-1<<(n-1)) }
 
-// codesTag shortens a version of the codes. Version 0 keeps a tag to itself, since every client holds it for good.
-func codesTag(version uint32) uint64 {
+// CodesTag shortens a version of the codes. Version 0 keeps a tag to itself, since every client holds it for good.
+func CodesTag(version uint32) uint64 {
 	if version == 0 {
 		return 0
 	}

@@ -19,16 +19,19 @@ var errOrder = errors.New("wire: a snapshot's parts were written out of order")
 //	w.BeginEvents(first); w.Event(...); w.EndEvents(more) // only if any are outstanding
 //	// For each table that is not for the server only, in order, with handles rising:
 //	w.Delta(handle, age); w.Rows.Splice(...)
-//	w.Full(handle, id, access); codes.Encode(&w.Rows, ...)
+//	w.Full(handle, id, access); codes.Encode(&w.Rows, All, ...); codes.Encode(&w.Private, Team, ...)
 //	w.Remove(handle)
 //	w.EndTable(complete)
 //	data, err := w.Finish()
 //
 // Begin may be called at any point to start over. Nothing allocates.
 type SnapshotWriter struct {
-	// Rows takes the sections of each Full and Delta, in the order of the records. They follow all the framing in
-	// the packet, so a run's length need not be known when it starts.
+	// Rows takes the All section of each Full and Delta, in the order of the records. They follow all the framing
+	// in the packet, so a run's length need not be known when it starts.
 	Rows bitstream.Writer
+	// Private takes the Team and Owner sections, in the same order. They go last, so that a capture which has
+	// missed an entity's access level can still read every row's All section.
+	Private bitstream.Writer
 
 	head       bitstream.Writer
 	capacities []int // of the tables that are sent
@@ -39,7 +42,7 @@ type SnapshotWriter struct {
 	next       int // the lowest handle that a record may have
 	open       run // the run of Deltas that is not yet written, if its count is not 0
 
-	headBuf, rowsBuf [MaxSnapshot]byte
+	headBuf, rowsBuf, privateBuf [MaxSnapshot]byte
 }
 
 // NewSnapshotWriter returns a writer for a game's snapshots.
@@ -57,6 +60,7 @@ func NewSnapshotWriter(s *schema.Schema) *SnapshotWriter {
 func (w *SnapshotWriter) Begin(h Header) {
 	w.head.ResetTo(w.headBuf[:])
 	w.Rows.ResetTo(w.rowsBuf[:])
+	w.Private.ResetTo(w.privateBuf[:])
 	w.table, w.next, w.open = 0, 0, run{}
 	w.baseAge, w.lastInput = max(h.BaseAge, 1), h.LastInput
 	h.write(&w.head)
@@ -64,7 +68,7 @@ func (w *SnapshotWriter) Begin(h Header) {
 	w.head.WriteBool(false)
 }
 
-// Delta records that Rows gets the entity's sections next, coded against its sample of age ticks ago (at least 1).
+// Delta records that the entity's sections come next, coded against its sample of age ticks ago (at least 1).
 func (w *SnapshotWriter) Delta(handle int, age uint32) {
 	if handle != w.next || age != w.open.age {
 		w.openDeltas(handle, age)
@@ -80,7 +84,7 @@ func (w *SnapshotWriter) openDeltas(handle int, age uint32) {
 	}
 }
 
-// Full records that Rows gets the entity's sections next, up to access, coded from nothing.
+// Full records that the entity's sections come next, up to access, coded from nothing.
 func (w *SnapshotWriter) Full(handle int, id schema.ID, access schema.Audience) {
 	u := run{op: opFull, gap: w.skipTo(handle), slot: id.Slot(), generation: id.Generation(), access: min(access, schema.Owner)}
 	if w.table < len(w.capacities) {
@@ -130,7 +134,7 @@ func (w *SnapshotWriter) EndTable(complete bool) {
 // Len returns the size in bits that the snapshot has at most if no record is added, every table's end included.
 // It is exact once all have ended. Within an event block, allow [EventsEndBits] more.
 func (w *SnapshotWriter) Len() int {
-	n := w.head.Len() + w.Rows.Len() + (len(w.capacities)-w.table)*endBits
+	n := w.head.Len() + w.Rows.Len() + w.Private.Len() + (len(w.capacities)-w.table)*endBits
 	if u := &w.open; u.count > 0 {
 		n += int(u.op) + 1 + golombLen(uint64(u.gap), 0)
 		if u.op == opDeltas {
@@ -149,10 +153,11 @@ func (w *SnapshotWriter) Finish() ([]byte, error) {
 	if w.table != len(w.capacities) {
 		return nil, errOrder
 	}
-	if err := w.Rows.Err(); err != nil {
-		return nil, err
-	}
+	w.head.Fail(w.Rows.Err())
+	w.head.Fail(w.Private.Err())
 	w.head.Splice(w.rowsBuf[:], 0, w.Rows.Len())
+	w.head.Splice(w.privateBuf[:], 0, w.Private.Len())
 	w.Rows.Reset()
+	w.Private.Reset()
 	return w.head.Bytes(), w.head.Err()
 }

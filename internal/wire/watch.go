@@ -1,0 +1,104 @@
+package wire
+
+import (
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A Tap makes a Mirror follow a capture, which may start late and miss packets.
+//
+// Such a Mirror parses what a client would refuse. A stale snapshot is read but never committed. A row whose
+// baseline or codes were missed has a Record with no Entity, so no value is ever guessed. It repeats no sample of a
+// resting row, since a change to it may have been missed.
+type Tap struct {
+	// Codes returns the version of the codes that has this [CodesTag], or nil.
+	Codes func(tag uint64) *codec.Codes
+	// Trace is told what each bit means.
+	Trace Tracer
+	// Adrift says that the capture lacks the connection's start, so that of the counters only the low bits are true.
+	Adrift bool
+
+	table int // of the row being read
+	note  func(field int)
+}
+
+// NewWatcher returns a Mirror for a capture. now is the tick that the Welcome gave, unless it is adrift.
+func NewWatcher(s *schema.Schema, now schema.Tick, w Tap) *Mirror {
+	m := NewMirror(s, nil, now)
+	m.watch, m.trace = &w, w.Trace
+	w.note = func(field int) { m.trace.noteField(&m.r, PartRow, w.table, field) }
+	return m
+}
+
+func (m *Mirror) watchHeader() *codec.Codes {
+	h := &m.parsed
+	if m.watch.Adrift && !m.started {
+		h.Tick &= 1<<tickBits - 1
+		h.Number &= 1<<numberBits - 1
+		m.Header.Number = h.Number - 1
+	}
+	return m.watch.Codes(uint64(h.Codes))
+}
+
+// watchRows is readRows for a watcher.
+func (m *Mirror) watchRows(codes *codec.Codes) {
+	r, w := &m.r, m.watch
+	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
+		rec := &m.records[i]
+		if rec.Entity != nil && !m.reserve(rec.Entity) || rec.Kind == Remove {
+			continue
+		}
+		var base, row []int32
+		if rec.Entity != nil && codes != nil {
+			base, row = m.prepare(rec)
+		}
+		if w.table = int(rec.Table); row != nil {
+			codes.Explain(r, w.table, schema.All, base, row, int(rec.Age), w.note)
+			continue
+		}
+		if codes != nil {
+			m.skip(codes, rec, schema.All)
+		} else if rec.Kind == Full && rec.Entity.count == 0 {
+			m.Tables[rec.Table].recycle(rec.Entity)
+		}
+		rec.Entity = nil
+	}
+	if !m.watchPrivate(codes) && r.Err() == nil {
+		r.Skip(r.Remaining())
+		m.trace.note(r, PartUnread)
+	}
+}
+
+// watchPrivate reads the Team and Owner sections up to the first row whose access level is not known, and reports
+// whether that was all of them.
+func (m *Mirror) watchPrivate(codes *codec.Codes) bool {
+	r, w, placed := &m.r, m.watch, true
+	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
+		rec := &m.records[i]
+		e := rec.Entity
+		if e == nil {
+			placed = placed && rec.Kind == Remove
+			continue
+		}
+		w.table = int(rec.Table)
+		for a := schema.Team; a <= rec.Access; a++ {
+			switch base, row := rec.Rows(); {
+			case !placed:
+				e.Unsure = true
+			case e.Unsure && base != nil:
+				m.skip(codes, rec, a)
+			default:
+				codes.Explain(r, w.table, a, base, row, int(rec.Age), w.note)
+			}
+		}
+	}
+	return placed
+}
+
+// skip passes over a section whose baseline is not known.
+func (m *Mirror) skip(codes *codec.Codes, rec *Record, a schema.Audience) {
+	var base, row [schema.MaxLanes]int32
+	typ := &m.Tables[rec.Table].def.Row
+	typ.Zero(base[:])
+	codes.Explain(&m.r, int(rec.Table), a, base[:typ.Lanes], row[:typ.Lanes], int(rec.Age), m.watch.note)
+}
