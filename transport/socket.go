@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/pace"
 )
 
 // socketBuffer is how much every socket asks the system to hold. It is a limit, and costs nothing until it is used.
@@ -38,10 +40,7 @@ type Socket struct {
 	peer     netip.AddrPort // if dialled
 	warnings []string
 	lastErr  atomic.Pointer[error]
-
-	// The context of the last Wait stays hooked to Wake, so that waiting on it again allocates nothing.
-	watched <-chan struct{}
-	unwatch atomic.Pointer[func() bool]
+	sleeper  pace.Sleeper
 }
 
 // OpenSocket listens on addr, for any number of peers. Port 0 picks a free port.
@@ -109,29 +108,10 @@ func (s *Socket) WriteBatch(batch []Datagram) error { return s.write(batch) }
 
 // Wait blocks until a datagram may be waiting, [Socket.Wake] is called, or the deadline passes, and returns nil.
 // The zero deadline never passes. It returns ctx's error when ctx ends, and [net.ErrClosed] after Close.
-func (s *Socket) Wait(ctx context.Context, deadline time.Time) error {
-	if done := ctx.Done(); done != s.watched {
-		s.watched = done
-		stop := context.AfterFunc(ctx, s.Wake)
-		s.replaceWatch(&stop)
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := s.wait(deadline); err != nil {
-		return err
-	}
-	return ctx.Err()
-}
-
-func (s *Socket) replaceWatch(stop *func() bool) {
-	if old := s.unwatch.Swap(stop); old != nil {
-		(*old)()
-	}
-}
+func (s *Socket) Wait(ctx context.Context, deadline time.Time) error { return s.wait(ctx, deadline) }
 
 // Wake ends the current Wait, or the next one if none is under way.
-func (s *Socket) Wake() { s.wake() }
+func (s *Socket) Wake() { s.sleeper.Wake() }
 
 // LocalAddr returns the address that the socket is bound to. A dialled socket's changes if the host loses it.
 func (s *Socket) LocalAddr() netip.AddrPort { return s.localAddr() }
@@ -153,7 +133,7 @@ func (s *Socket) noteError(err error) { s.lastErr.Store(&err) }
 
 // Close releases the socket and ends any Wait. Closing twice is harmless.
 func (s *Socket) Close() error {
-	s.replaceWatch(nil)
+	s.sleeper.Close()
 	return s.close()
 }
 

@@ -3,6 +3,7 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/netip"
@@ -22,13 +23,11 @@ type systemSocket struct {
 	// use is held for reading around every system call, so that Close cannot free
 	// a descriptor's number for reuse while a call is about to name it.
 	use    sync.RWMutex
-	closed atomic.Bool
+	closed bool
 	fd     int
 	ipv6   bool // the descriptor's family; IPv4 peers are then mapped
 	in     inbox
 
-	woken    atomic.Bool
-	alarm    atomic.Int32 // an eventfd plus one, made by the first Wait: a swarm's sockets never need it
 	redialed atomic.Int64 // in Unix nanoseconds
 }
 
@@ -69,7 +68,7 @@ func (s *Socket) openSystem(addr netip.AddrPort, opts SocketOptions) error {
 func (s *Socket) localAddr() netip.AddrPort {
 	s.sys.use.RLock()
 	defer s.sys.use.RUnlock()
-	if s.sys.closed.Load() {
+	if s.sys.closed {
 		return netip.AddrPort{}
 	}
 	switch sa, _ := unix.Getsockname(s.sys.fd); sa := sa.(type) {
@@ -81,71 +80,20 @@ func (s *Socket) localAddr() netip.AddrPort {
 	return netip.AddrPort{}
 }
 
-func (s *Socket) wait(deadline time.Time) error {
-	sys := &s.sys
-	sys.use.RLock()
-	defer sys.use.RUnlock()
-	if sys.alarm.Load() == 0 && !sys.closed.Load() {
-		fd, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
-		if err != nil {
-			return os.NewSyscallError("eventfd", err)
-		}
-		sys.alarm.Store(int32(fd) + 1)
-	}
-	// The flags are read after the alarm is stored, and ring reads the alarm after a flag is stored: one sees the other.
-	fds := [2]unix.PollFd{{Fd: int32(sys.fd), Events: unix.POLLIN}, {Fd: sys.alarm.Load() - 1, Events: unix.POLLIN}}
-	for !sys.closed.Load() {
-		if sys.woken.Swap(false) {
-			return nil
-		}
-		var timeout *unix.Timespec
-		if !deadline.IsZero() {
-			left := unix.NsecToTimespec(int64(max(time.Until(deadline), 0)))
-			timeout = &left
-		}
-		_, err := unix.Ppoll(fds[:], timeout, nil)
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return os.NewSyscallError("ppoll", err)
-		case fds[1].Revents == 0:
-			return nil
-		default:
-			var count [8]byte
-			_, _ = unix.Read(int(fds[1].Fd), count[:]) // only to silence it; the flags say why it rang
-		}
-	}
-	return net.ErrClosed
-}
-
-func (s *Socket) wake() {
-	if s.sys.woken.Swap(true) {
-		return
-	}
+func (s *Socket) wait(ctx context.Context, deadline time.Time) error {
 	s.sys.use.RLock()
 	defer s.sys.use.RUnlock()
-	s.sys.ring()
-}
-
-func (sys *systemSocket) ring() {
-	if alarm := sys.alarm.Load(); alarm != 0 {
-		one := [8]byte{1}
-		_, _ = unix.Write(int(alarm-1), one[:]) // fails only if it is ringing already
-	}
+	return s.sleeper.UntilReadable(ctx, s.sys.fd, deadline)
 }
 
 func (s *Socket) close() error {
-	sys := &s.sys
-	if sys.closed.Swap(true) {
+	s.sys.use.Lock()
+	defer s.sys.use.Unlock()
+	if s.sys.closed {
 		return nil
 	}
-	sys.ring()
-	sys.use.Lock()
-	defer sys.use.Unlock()
-	if alarm := sys.alarm.Swap(0); alarm != 0 {
-		unix.Close(int(alarm - 1))
-	}
-	return os.NewSyscallError("close", unix.Close(sys.fd))
+	s.sys.closed = true
+	return os.NewSyscallError("close", unix.Close(s.sys.fd))
 }
 
 // redial frees a dialled socket from its source address, which the kernel fixed when it connected.

@@ -3,6 +3,7 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/netip"
@@ -18,14 +19,12 @@ const queuedCost = 128
 type systemSocket struct {
 	conn  *net.UDPConn
 	limit int           // of queue, in bytes
-	ready chan struct{} // holds a token when Wait should look again
 	done  chan struct{} // closed when the goroutine has ended
-	timer *time.Timer
 
-	mu     sync.Mutex
-	queue  arrivals
-	woken  bool
-	closed bool
+	mu      sync.Mutex
+	queue   arrivals
+	waiting bool // whether the next datagram must wake the sleeper
+	closed  bool
 
 	// taken is the queue that ReadBatch is handing out, from next on. The two swap when it is used up.
 	taken arrivals
@@ -60,7 +59,7 @@ func (s *Socket) openSystem(addr netip.AddrPort, opts SocketOptions) error {
 	}
 	sys := &s.sys
 	sys.conn, sys.limit = conn, max(opts.Buffer, socketBuffer)
-	sys.ready, sys.done, sys.timer = make(chan struct{}, 1), make(chan struct{}), time.NewTimer(0)
+	sys.done = make(chan struct{})
 	go s.receive(s.configure(conn, opts))
 	return nil
 }
@@ -100,11 +99,12 @@ func (s *Socket) receive(withLocal bool) {
 		if n > MaxDatagram {
 			n = 0
 		}
-		sys.enqueue(d, buf[:n])
+		s.enqueue(d, buf[:n])
 	}
 }
 
-func (sys *systemSocket) enqueue(d Datagram, payload []byte) {
+func (s *Socket) enqueue(d Datagram, payload []byte) {
+	sys := &s.sys
 	sys.mu.Lock()
 	defer sys.mu.Unlock()
 	q := &sys.queue
@@ -115,13 +115,9 @@ func (sys *systemSocket) enqueue(d Datagram, payload []byte) {
 	q.payloads = append(q.payloads, payload...)
 	d.Data = q.payloads[start:len(q.payloads):len(q.payloads)]
 	q.datagrams = append(q.datagrams, d)
-	sys.signal()
-}
-
-func (sys *systemSocket) signal() {
-	select {
-	case sys.ready <- struct{}{}:
-	default:
+	if sys.waiting {
+		sys.waiting = false
+		s.sleeper.Wake()
 	}
 }
 
@@ -167,38 +163,16 @@ func (s *Socket) write(batch []Datagram) error {
 	return nil
 }
 
-func (s *Socket) wait(deadline time.Time) error {
+func (s *Socket) wait(ctx context.Context, deadline time.Time) error {
 	sys := &s.sys
-	var expired <-chan time.Time
-	if !deadline.IsZero() {
-		sys.timer.Reset(time.Until(deadline))
-		defer sys.timer.Stop()
-		expired = sys.timer.C
+	sys.mu.Lock()
+	ready := !sys.closed && (len(sys.queue.datagrams) > 0 || sys.next < len(sys.taken.datagrams))
+	sys.waiting = !ready
+	sys.mu.Unlock()
+	if ready {
+		return ctx.Err()
 	}
-	for {
-		sys.mu.Lock()
-		closed := sys.closed
-		ready := sys.woken || len(sys.queue.datagrams) > 0 || sys.next < len(sys.taken.datagrams)
-		sys.woken = false
-		sys.mu.Unlock()
-		if closed {
-			return net.ErrClosed
-		} else if ready {
-			return nil
-		}
-		select {
-		case <-sys.ready:
-		case <-expired:
-			return nil
-		}
-	}
-}
-
-func (s *Socket) wake() {
-	s.sys.mu.Lock()
-	defer s.sys.mu.Unlock()
-	s.sys.woken = true
-	s.sys.signal()
+	return s.sleeper.Until(ctx, deadline)
 }
 
 func (s *Socket) localAddr() netip.AddrPort {
@@ -210,7 +184,6 @@ func (s *Socket) close() error {
 	sys.mu.Lock()
 	again := sys.closed
 	sys.closed = true
-	sys.signal()
 	sys.mu.Unlock()
 	if again {
 		return nil
