@@ -41,6 +41,7 @@ type Socket struct {
 	warnings []string
 	lastErr  atomic.Pointer[error]
 	sleeper  pace.Sleeper
+	closed   atomic.Bool
 }
 
 // OpenSocket listens on addr, for any number of peers. Port 0 picks a free port.
@@ -133,6 +134,9 @@ func (s *Socket) noteError(err error) { s.lastErr.Store(&err) }
 
 // Close releases the socket and ends any Wait. Closing twice is harmless.
 func (s *Socket) Close() error {
+	if s.closed.Swap(true) {
+		return nil
+	}
 	s.sleeper.Close()
 	return s.close()
 }

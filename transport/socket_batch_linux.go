@@ -68,7 +68,7 @@ func (in *inbox) grow(slots int, named bool) {
 func (s *Socket) read(batch []Datagram) (int, error) {
 	s.sys.use.RLock()
 	defer s.sys.use.RUnlock()
-	if s.sys.closed {
+	if s.closed.Load() {
 		return 0, net.ErrClosed
 	}
 	in, n := &s.sys.in, 0
@@ -130,7 +130,7 @@ func (s *Socket) unpack(d *Datagram, slot int, now time.Time) {
 func (s *Socket) write(batch []Datagram) error {
 	s.sys.use.RLock()
 	defer s.sys.use.RUnlock()
-	if s.sys.closed {
+	if s.closed.Load() {
 		return net.ErrClosed
 	}
 	if s.peer.IsValid() {

@@ -22,11 +22,10 @@ const redialInterval = 250 * time.Millisecond
 type systemSocket struct {
 	// use is held for reading around every system call, so that Close cannot free
 	// a descriptor's number for reuse while a call is about to name it.
-	use    sync.RWMutex
-	closed bool
-	fd     int
-	ipv6   bool // the descriptor's family; IPv4 peers are then mapped
-	in     inbox
+	use  sync.RWMutex
+	fd   int
+	ipv6 bool // the descriptor's family; IPv4 peers are then mapped
+	in   inbox
 
 	redialed atomic.Int64 // in Unix nanoseconds
 }
@@ -68,7 +67,7 @@ func (s *Socket) openSystem(addr netip.AddrPort, opts SocketOptions) error {
 func (s *Socket) localAddr() netip.AddrPort {
 	s.sys.use.RLock()
 	defer s.sys.use.RUnlock()
-	if s.sys.closed {
+	if s.closed.Load() {
 		return netip.AddrPort{}
 	}
 	switch sa, _ := unix.Getsockname(s.sys.fd); sa := sa.(type) {
@@ -89,10 +88,6 @@ func (s *Socket) wait(ctx context.Context, deadline time.Time) error {
 func (s *Socket) close() error {
 	s.sys.use.Lock()
 	defer s.sys.use.Unlock()
-	if s.sys.closed {
-		return nil
-	}
-	s.sys.closed = true
 	return os.NewSyscallError("close", unix.Close(s.sys.fd))
 }
 

@@ -24,7 +24,6 @@ type systemSocket struct {
 	mu      sync.Mutex
 	queue   arrivals
 	waiting bool // whether the next datagram must wake the sleeper
-	closed  bool
 
 	// taken is the queue that ReadBatch is handing out, from next on. The two swap when it is used up.
 	taken arrivals
@@ -125,7 +124,7 @@ func (s *Socket) read(batch []Datagram) (int, error) {
 	sys := &s.sys
 	sys.mu.Lock()
 	defer sys.mu.Unlock()
-	if sys.closed {
+	if s.closed.Load() {
 		return 0, net.ErrClosed
 	}
 	n := copy(batch, sys.taken.datagrams[sys.next:])
@@ -166,7 +165,7 @@ func (s *Socket) write(batch []Datagram) error {
 func (s *Socket) wait(ctx context.Context, deadline time.Time) error {
 	sys := &s.sys
 	sys.mu.Lock()
-	ready := !sys.closed && (len(sys.queue.datagrams) > 0 || sys.next < len(sys.taken.datagrams))
+	ready := !s.closed.Load() && (len(sys.queue.datagrams) > 0 || sys.next < len(sys.taken.datagrams))
 	sys.waiting = !ready
 	sys.mu.Unlock()
 	if ready {
@@ -180,15 +179,7 @@ func (s *Socket) localAddr() netip.AddrPort {
 }
 
 func (s *Socket) close() error {
-	sys := &s.sys
-	sys.mu.Lock()
-	again := sys.closed
-	sys.closed = true
-	sys.mu.Unlock()
-	if again {
-		return nil
-	}
-	err := sys.conn.Close()
-	<-sys.done
+	err := s.sys.conn.Close()
+	<-s.sys.done
 	return err
 }
