@@ -1,0 +1,75 @@
+package fixed
+
+import "math"
+
+// A Vec is a point or a direction, in the game's own units. Z is up.
+type Vec struct{ X, Y, Z int32 }
+
+// Add returns v + u.
+func (v Vec) Add(u Vec) Vec { return Vec{v.X + u.X, v.Y + u.Y, v.Z + u.Z} }
+
+// Sub returns v - u.
+func (v Vec) Sub(u Vec) Vec { return Vec{v.X - u.X, v.Y - u.Y, v.Z - u.Z} }
+
+// Flat returns v without its height.
+func (v Vec) Flat() Vec { return Vec{X: v.X, Y: v.Y} }
+
+// Dot returns the dot product.
+func (v Vec) Dot(u Vec) int64 {
+	return int64(v.X)*int64(u.X) + int64(v.Y)*int64(u.Y) + int64(v.Z)*int64(u.Z)
+}
+
+// Len returns the length, rounded down.
+func (v Vec) Len() int32 { return int32(Sqrt(v.Dot(v))) }
+
+// Scale returns v times num/den. It panics if den is 0.
+func (v Vec) Scale(num, den int32) Vec {
+	n, d := int64(num), int64(den)
+	if d < 0 {
+		n, d = -n, -d
+	}
+	return Vec{divide(int64(v.X)*n, d), divide(int64(v.Y)*n, d), divide(int64(v.Z)*n, d)}
+}
+
+// Resize returns the vector of the given length that points as v does. A zero vector stays zero.
+func (v Vec) Resize(length int32) Vec {
+	if v == (Vec{}) {
+		return v
+	}
+	// The whole length of a short vector is too coarse to divide by: that of (1, 1) is 1.
+	for v.Dot(v) < 1<<44 {
+		v = Vec{v.X << 8, v.Y << 8, v.Z << 8}
+	}
+	return v.Scale(length, v.Len())
+}
+
+// Toward returns v moved by step in a straight line to the target, or the target if that is no further.
+func (v Vec) Toward(target Vec, step int32) Vec {
+	gap := target.Sub(v)
+	if gap.Dot(gap) <= int64(step)*int64(step) {
+		return target
+	}
+	return v.Add(gap.Resize(step))
+}
+
+// Sqrt returns the square root of n, rounded down, and 0 if n is negative.
+func Sqrt(n int64) int64 {
+	if n <= 0 {
+		return 0
+	}
+	// The float is only a first guess, which is off by at most one.
+	root := uint64(math.Sqrt(float64(n)))
+	switch {
+	case root*root > uint64(n):
+		root--
+	case (root+1)*(root+1) <= uint64(n):
+		root++
+	}
+	return int64(root)
+}
+
+// divide rounds a half away from zero. The divisor must be positive.
+func divide(n, d int64) int32 {
+	sign := n >> 63
+	return int32((n + (d/2 ^ sign) - sign) / d)
+}
