@@ -1,0 +1,238 @@
+// Package gametest steps a game's rules in a test, with no network and no clock.
+//
+//	m := gametest.New(t, Dots, gametest.Settings{})
+//	ann := m.Join("Ann")
+//	m.World.Dots.Edit(m.World.Dots.Of(ann)).X = 0
+//	m.Hold(ann, Input{DX: 1})
+//	m.Run(time.Second)
+//	dot, _ := m.World.Dots.Get(m.World.Dots.Of(ann))
+//
+// It runs the server's own engine, and judges shots against the present. The test fails if the rules set a field
+// outside its range, or if Move writes what its player does not predict. To test how a game plays over a link,
+// use package tools/sim.
+package gametest
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/engine"
+)
+
+// Settings are those of the match. The zero value gives the game's defaults and room for 100 players.
+type Settings struct {
+	TickRate, MaxPlayers int
+	Params               map[string]int
+	Seed                 uint64
+}
+
+// A Match is a game under test.
+type Match[W, I any] struct {
+	// World is the server's. Between ticks a test may read it, with the last tick's events, and change it.
+	World *W
+	// Step is for calling the game's own functions between ticks. Bots think with it too.
+	Step *game.Step
+
+	t        testing.TB
+	match    *engine.Match
+	step     *engine.Step
+	frame    engine.Frame
+	players  []player // by number
+	mistakes int      // how many of the match's have been reported
+}
+
+type player struct {
+	present bool
+	inputs  uint32
+	held    []int32
+	think   func(*engine.Step, engine.Player) // nil unless it is a bot
+}
+
+// New starts a match, or ends the test if the game or the settings are wrong.
+func New[W, I any](t testing.TB, g game.Game[W, I], settings Settings) *Match[W, I] {
+	t.Helper()
+	setup, err := newSetup(g, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := &Match[W, I]{t: t, players: make([]player, setup.MaxPlayers+1)}
+	m.match = engine.NewMatch(setup, engine.MatchSettings{Seed: settings.Seed, HitMode: engine.HitNone})
+	m.match.CheckMoves()
+	m.step = engine.NewStep(setup, m.match.World)
+	m.step.Match, m.step.Outbox = m.match, []any{}
+	m.step.Seed(settings.Seed)
+	m.World, m.Step = m.match.World.Value.(*W), m.step.Public.(*game.Step)
+	return m
+}
+
+func newSetup(g game.Rules, s Settings) (*engine.Setup, error) {
+	var rules engine.Rules
+	if err := g.Compile(&rules); err != nil {
+		return nil, err
+	}
+	params, err := rules.ParamValues(s.Params)
+	if err != nil {
+		return nil, err
+	}
+	return rules.Setup(engine.Settings{
+		TickRate: cmp.Or(s.TickRate, rules.TickRate), MaxPlayers: cmp.Or(s.MaxPlayers, 100),
+		Params: params, LevelSeed: engine.LevelSeed(s.Seed),
+	})
+}
+
+// Join runs a tick on which a player joins, under the lowest free number.
+func (m *Match[W, I]) Join(name string) game.Player {
+	m.t.Helper()
+	p := m.seat(name)
+	m.Tick()
+	return p
+}
+
+// JoinBots runs a tick on which n of the game's bots join. They see the whole world, as it is.
+func (m *Match[W, I]) JoinBots(n int) {
+	m.t.Helper()
+	newBot := m.match.Setup.Rules.Bot
+	if newBot == nil {
+		m.t.Fatalf("%s has no Bot", m.match.Setup.Rules.Name)
+	}
+	for range n {
+		m.players[m.seat("")].think = newBot()
+	}
+	m.Tick()
+}
+
+func (m *Match[W, I]) seat(name string) game.Player {
+	m.t.Helper()
+	p := 1 + slices.IndexFunc(m.players[1:], func(p player) bool { return !p.present })
+	if p == 0 {
+		m.t.Fatalf("the match is full at %d players: raise MaxPlayers", m.match.Setup.MaxPlayers)
+	}
+	m.players[p] = player{present: true, held: make([]int32, m.match.Setup.Rules.Input.Type.Lanes)}
+	m.frame.Joins = append(m.frame.Joins, engine.Join{Player: engine.Player(p), Name: name})
+	var none I
+	m.Hold(game.Player(p), none)
+	return game.Player(p)
+}
+
+func (m *Match[W, I]) player(p game.Player) *player {
+	if int(p) >= len(m.players) || !m.players[p].present {
+		m.t.Helper()
+		m.t.Fatalf("player %d is not in the match", p)
+	}
+	return &m.players[p]
+}
+
+// Leave runs a tick on which the player leaves.
+func (m *Match[W, I]) Leave(p game.Player) {
+	m.t.Helper()
+	*m.player(p) = player{}
+	m.frame.Leaves = append(m.frame.Leaves, engine.Player(p))
+	m.Tick()
+}
+
+// Hold makes this the player's input on every tick from now on. Until then it is the zero input.
+func (m *Match[W, I]) Hold(p game.Player, in I) {
+	m.t.Helper()
+	*m.step.Input.(*I) = in
+	m.step.PackInput(m.player(p).held)
+}
+
+// Press runs one tick with this input, after which the player goes back to the one that they held.
+func (m *Match[W, I]) Press(p game.Player, in I) {
+	m.t.Helper()
+	held := slices.Clone(m.player(p).held)
+	m.Hold(p, in)
+	m.Tick()
+	m.players[p].held = held
+}
+
+// Send runs a tick on which the player, or with [game.Nobody] the host, gives a command.
+// It returns the reply, or nil if that command has none.
+func (m *Match[W, I]) Send(p game.Player, command any) any {
+	m.t.Helper()
+	if p != game.Nobody {
+		m.player(p)
+	}
+	kind := m.queue(p, command)
+	m.Tick()
+	reply := m.match.Setup.Rules.Commands[kind].Reply
+	if reply.Binding == nil {
+		return nil
+	}
+	value, at := reply.New()
+	reply.Unpack(m.match.Replies[0].Lanes, at) // the bots' commands came after this one
+	return reflect.ValueOf(value).Elem().Interface()
+}
+
+func (m *Match[W, I]) queue(p game.Player, command any) (kind int) {
+	m.t.Helper()
+	rules := m.match.Setup.Rules
+	kind, lanes, err := rules.PackCommand(command)
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	if rules.Commands[kind].Host && p != game.Nobody {
+		m.t.Fatalf("only the host may give a %T", command)
+	}
+	m.frame.Commands = append(m.frame.Commands, engine.Command{Player: engine.Player(p), Kind: kind, Lanes: lanes})
+	return kind
+}
+
+// Tick runs one tick, with one input for each player.
+func (m *Match[W, I]) Tick() {
+	for number := range m.players {
+		p := &m.players[number]
+		if !p.present {
+			continue
+		}
+		p.inputs++
+		if p.think != nil && m.match.Seat(engine.Player(number)) != nil {
+			p.think(m.step, engine.Player(number))
+			m.step.PackInput(p.held)
+			for _, command := range m.step.Outbox {
+				m.queue(game.Player(number), command)
+			}
+			m.step.Outbox = m.step.Outbox[:0]
+		}
+		m.frame.Inputs = append(m.frame.Inputs, engine.Input{Player: engine.Player(number), Number: p.inputs, Lanes: p.held})
+	}
+	m.match.Step(&m.frame, nil)
+	m.frame.Reset()
+	m.step.Tick, m.step.Beat = m.match.Tick, uint32(m.match.Tick)
+	for _, kick := range m.match.Kicks {
+		if m.players[kick.Player].present {
+			m.players[kick.Player] = player{}
+			m.frame.Leaves = append(m.frame.Leaves, kick.Player)
+		}
+	}
+	for ; m.mistakes < len(m.match.Mistakes); m.mistakes++ {
+		m.t.Error(m.match.Mistakes[m.mistakes])
+	}
+}
+
+// Run runs the ticks that make up d.
+func (m *Match[W, I]) Run(d time.Duration) {
+	for range m.Step.Ticks(d) {
+		m.Tick()
+	}
+}
+
+// Until runs ticks until done reports true, and returns how long that took. It ends the test if the limit passes first.
+func (m *Match[W, I]) Until(limit time.Duration, done func() bool) time.Duration {
+	m.t.Helper()
+	ticks := 0
+	for ; !done(); ticks++ {
+		if ticks == m.Step.Ticks(limit) {
+			m.t.Fatalf("it had not happened after %v", limit)
+		}
+		m.Tick()
+	}
+	return time.Duration(ticks) * time.Second / time.Duration(m.Step.TickRate())
+}
+
+// Watched returns the entity that the game has the player watch, or 0.
+func (m *Match[W, I]) Watched(p game.Player) game.ID { return game.ID(m.match.Seats[p].Watch) }
