@@ -1,0 +1,106 @@
+package royale
+
+import (
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/fixed"
+)
+
+// The map is cut into square plots, each with one wall that keeps clear of the plot's edges. Whatever the size of
+// the map, a fighter can then touch only the wall of the plot that they stand on.
+const (
+	plotSide   = 32 * metre
+	plotMargin = 2 * metre
+	ceiling    = 100 * metre
+	minSide    = plotSide
+)
+
+// A Level is the map, and the params of the match.
+type Level struct {
+	Side  int32       // the map runs from 0 to this in X and Y
+	Walls []fixed.Box // one for each plot, row by row; a strip along the far edges may have none
+
+	plots     int32 // along a side
+	damage    int32 // percent
+	squadSize int
+}
+
+func levelOf(s *game.Step) *Level { return s.Level().(*Level) }
+
+func newLevel(s *game.Step) any {
+	side := int32(s.Param("map") * metre)
+	if side == 0 {
+		side = int32(fixed.Sqrt(int64(max(s.MaxPlayers(), 100))*100*100)) * metre
+	}
+	side = max(side, minSide)
+	l := &Level{Side: side, plots: side / plotSide, damage: int32(s.Param("damage")), squadSize: s.Param("squad")}
+	l.Walls = make([]fixed.Box, l.plots*l.plots)
+	for i := range int32(len(l.Walls)) {
+		l.Walls[i] = newWall(s, fixed.Vec{X: i % l.plots * plotSide, Y: i / l.plots * plotSide})
+	}
+	return l
+}
+
+func newWall(s *game.Step, plot fixed.Vec) fixed.Box {
+	var size fixed.Vec
+	switch kind := s.Rand(8); {
+	case kind < 3:
+		size = fixed.Vec{X: between(s, 6*metre, 18*metre), Y: metre, Z: 3 * metre}
+	case kind < 6:
+		size = fixed.Vec{X: metre, Y: between(s, 6*metre, 18*metre), Z: 3 * metre}
+	case kind < 7: // a hut
+		size = fixed.Vec{X: between(s, 4*metre, 8*metre), Y: between(s, 4*metre, 8*metre), Z: 4 * metre}
+	default: // a crate, low enough to jump on and to shoot over
+		size = fixed.Vec{X: between(s, 2*metre, 5*metre), Y: between(s, 2*metre, 5*metre), Z: metre}
+	}
+	corner := plot.Add(fixed.Vec{
+		X: between(s, plotMargin, plotSide-plotMargin-size.X),
+		Y: between(s, plotMargin, plotSide-plotMargin-size.Y),
+	})
+	return fixed.Box{Min: corner, Max: corner.Add(size)}
+}
+
+// between returns a random number from low to high.
+func between(s *game.Step, low, high int32) int32 { return low + int32(s.Rand(int(high-low)+1)) }
+
+// Squad returns the number of a player's squad, from 1. Players fill the squads in order.
+func (l *Level) Squad(p game.Player) int { return (int(p) + l.squadSize - 1) / l.squadSize }
+
+// bounds returns the space that nothing leaves.
+func (l *Level) bounds() fixed.Box {
+	return fixed.Box{Max: fixed.Vec{X: l.Side, Y: l.Side, Z: ceiling}}
+}
+
+// plot returns the column or row of the plot that holds a coordinate, or of the nearest.
+func (l *Level) plot(coordinate int32) int32 { return min(max(coordinate/plotSide, 0), l.plots-1) }
+
+// wallNear returns the only wall that can be within plotMargin of p.
+func (l *Level) wallNear(p fixed.Vec) *fixed.Box { return &l.Walls[l.plot(p.Y)*l.plots+l.plot(p.X)] }
+
+// cut returns the ray up to the first wall, or to the ground.
+func (l *Level) cut(ray fixed.Ray) fixed.Ray {
+	if ray.To.Z < 0 {
+		ray.To = ray.From.Add(ray.To.Sub(ray.From).Scale(ray.From.Z, ray.From.Z-ray.To.Z))
+	}
+	// A ray crosses few of the plots in its bounding rectangle, but to pass over the others takes four comparisons.
+	for row := l.plot(min(ray.From.Y, ray.To.Y)); row <= l.plot(max(ray.From.Y, ray.To.Y)); row++ {
+		for column := l.plot(min(ray.From.X, ray.To.X)); column <= l.plot(max(ray.From.X, ray.To.X)); column++ {
+			ray, _ = ray.Cut(l.Walls[row*l.plots+column])
+		}
+	}
+	return ray
+}
+
+// openSpot returns a random place on the ground that is well inside the zone, and clear of the walls.
+func (l *Level) openSpot(s *game.Step, z Zone) fixed.Vec {
+	z.Radius -= z.Radius / 8
+	field := l.bounds().Grow(-l.Side / 32)
+	reach := fixed.Vec{X: z.Radius, Y: z.Radius}
+	low, high := field.Clamp(z.Centre.Sub(reach)), field.Clamp(z.Centre.Add(reach))
+	for range 16 {
+		spot := fixed.Vec{X: between(s, low.X, high.X), Y: between(s, low.Y, high.Y)}
+		if z.contains(spot) && !l.wallNear(spot).Grow(girth).Contains(spot) {
+			return spot
+		}
+	}
+	return fixed.Vec{X: l.plot(z.Centre.X)*plotSide + metre, Y: l.plot(z.Centre.Y)*plotSide + metre}
+}

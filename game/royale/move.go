@@ -1,0 +1,117 @@
+package royale
+
+import (
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/fixed"
+)
+
+// A fighter covers as much ground as people do in Quake 3, whose unit is about an inch.
+const (
+	runSpeed    = 10 * metre
+	groundAccel = 65 * metre
+	airAccel    = 18 * metre
+	jumpSpeed   = 7 * metre
+	gravity     = 20 * metre
+
+	girth = 40 // how close a fighter's middle comes to a wall
+)
+
+// move is all that a client predicts.
+func move(s *game.Step, w *World, p game.Player, in Input) {
+	l := levelOf(s)
+	elapsed := s.PerTick(1000)
+	flyBolts(s, w, l, p, elapsed)
+	f := w.Fighters.Edit(w.Fighters.Of(p))
+	if f == nil || f.Dead {
+		return
+	}
+	f.Yaw, f.Pitch = in.Yaw, in.Pitch
+	f.run(s, l, in)
+	f.shoot(s, in.Fire, elapsed)
+	f.cast(s, w, p, in.Cast, elapsed)
+}
+
+// bearings gives the way to run, relative to the yaw, by Forward and then Left. A diagonal is no faster.
+var bearings = [3][3]fixed.Angle{
+	{-135 * fixed.Degree, 180 * fixed.Degree, 135 * fixed.Degree},
+	{-90 * fixed.Degree, 0, 90 * fixed.Degree},
+	{-45 * fixed.Degree, 0, 45 * fixed.Degree},
+}
+
+func (f *Fighter) run(s *game.Step, l *Level, in Input) {
+	var wish fixed.Vec
+	if in.Forward != 0 || in.Left != 0 {
+		wish = fixed.Heading(in.Yaw+bearings[in.Forward+1][in.Left+1], 0, runSpeed)
+	}
+	grounded := f.grounded(l)
+	if grounded && in.Jump {
+		f.Vel.Z, grounded = jumpSpeed, false
+	}
+	before := f.Vel
+	if grounded {
+		f.Vel = before.Toward(wish, s.PerTick(groundAccel))
+	} else {
+		f.Vel = before.Flat().Toward(wish, s.PerTick(airAccel))
+		f.Vel.Z = before.Z - s.PerTick(gravity)
+	}
+	// Going by the mean of the old and new velocities gives the same path at any tick rate.
+	sum := before.Add(f.Vel)
+	way := perTick(s, fixed.Vec{X: sum.X / 2, Y: sum.Y / 2, Z: sum.Z / 2})
+	// Only a very slow tick takes more than one stride. One of this length cannot reach the wall of another plot.
+	longest := fixed.Box{}.Grow(plotMargin - girth)
+	for way != (fixed.Vec{}) {
+		stride := longest.Clamp(way)
+		f.slide(l, stride)
+		way = way.Sub(stride)
+	}
+}
+
+func perTick(s *game.Step, perSecond fixed.Vec) fixed.Vec {
+	return fixed.Vec{X: s.PerTick(perSecond.X), Y: s.PerTick(perSecond.Y), Z: s.PerTick(perSecond.Z)}
+}
+
+func (f *Fighter) grounded(l *Level) bool {
+	return f.Vel.Z == 0 && (f.Pos.Z == 0 || f.Pos.Z == floor(l.wallNear(f.Pos), f.Pos))
+}
+
+// floor returns the height of what is under p: the top of the wall, or the ground.
+func floor(wall *fixed.Box, p fixed.Vec) int32 {
+	if wall.Min.X-girth < p.X && p.X < wall.Max.X+girth && wall.Min.Y-girth < p.Y && p.Y < wall.Max.Y+girth {
+		return wall.Max.Z
+	}
+	return 0
+}
+
+// slide moves along one axis at a time, so a fighter who meets a wall at a slant runs on along it.
+func (f *Fighter) slide(l *Level, by fixed.Vec) {
+	wall := l.wallNear(f.Pos)
+	lowX, highX, lowY, highY := wall.Min.X-girth, wall.Max.X+girth, wall.Min.Y-girth, wall.Max.Y+girth
+	below := f.Pos.Z < wall.Max.Z
+
+	from, to := l.room(f.Pos.X, lowX, highX, below && lowY < f.Pos.Y && f.Pos.Y < highY)
+	advance(&f.Pos.X, &f.Vel.X, by.X, from, to)
+	from, to = l.room(f.Pos.Y, lowY, highY, below && lowX < f.Pos.X && f.Pos.X < highX)
+	advance(&f.Pos.Y, &f.Vel.Y, by.Y, from, to)
+
+	ground := floor(wall, f.Pos)
+	if f.Pos.Z += by.Z; f.Pos.Z <= ground {
+		f.Pos.Z, f.Vel.Z = ground, 0
+	}
+}
+
+// room returns how far a coordinate can range, given a wall from low to high that may be in its way.
+func (l *Level) room(at, low, high int32, inTheWay bool) (from, to int32) {
+	switch {
+	case !inTheWay:
+		return girth, l.Side - girth
+	case at <= low:
+		return girth, low
+	}
+	return high, l.Side - girth
+}
+
+func advance(pos, vel *int32, by, from, to int32) {
+	if *pos += by; *pos < from || *pos > to {
+		*pos, *vel = min(max(*pos, from), to), 0
+	}
+}
