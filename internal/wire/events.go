@@ -40,7 +40,7 @@ func EncodeEvent(w *bitstream.Writer, s *schema.Schema, kind, owner int, lanes [
 // BeginEvents opens the event block, straight after Begin. first is the number of its first event, or of the next
 // one if it will hold none. A client's events count from 0.
 func (w *SnapshotWriter) BeginEvents(first uint32) {
-	if w.head.Len() != w.HeaderLen() || w.open.count > 0 {
+	if w.head.Len() != w.HeaderLen() {
 		w.head.Fail(errOrder)
 	}
 	w.head.Rewind(w.eventsAt)
@@ -52,7 +52,7 @@ func (w *SnapshotWriter) BeginEvents(first uint32) {
 func (w *SnapshotWriter) EventFraming(age uint32, own bool, input uint32) int {
 	n := 2 + golombLen(uint64(age), 0)
 	if own {
-		n += golombLen(uint64(w.lastInput-input), 0)
+		n += golombLen(uint64(w.header.LastInput-input), 0)
 	}
 	return n
 }
@@ -64,7 +64,7 @@ func (w *SnapshotWriter) Event(age uint32, own bool, input uint32, src []byte, f
 	w.head.WriteUvarint(uint64(age))
 	w.head.WriteBool(own)
 	if own {
-		w.head.WriteUvarint(uint64(w.lastInput - input))
+		w.head.WriteUvarint(uint64(w.header.LastInput - input))
 	}
 	w.head.Splice(src, from, n)
 }

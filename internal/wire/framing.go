@@ -22,10 +22,8 @@ const (
 	opPartial // ends a section that is not complete
 )
 
-const (
-	endBits     = int(opPartial) // the longer way to end a section
-	deltasOrder = 1              // of a run's length
-)
+// emptyBits is the most that a section with no record takes: its flag for a repeat, and the longer of its ends.
+const emptyBits = 1 + int(opPartial)
 
 // A run is the framing of one Full, one Remove, or the Deltas of consecutive handles that share an age.
 type run struct {
@@ -42,7 +40,7 @@ func (u *run) write(w *bitstream.Writer, capacity int) {
 	w.WriteUvarint(uint64(u.gap))
 	switch u.op {
 	case opDeltas:
-		writeGolomb(w, uint64(u.count-1), deltasOrder)
+		w.WriteUvarint(uint64(u.count - 1))
 	case opAged:
 		w.WriteUvarint(uint64(u.count - 1))
 		writeAge(w, u.age)
@@ -62,7 +60,7 @@ func (u *run) read(r *bitstream.Reader, capacity int, baseAge uint32) bool {
 	u.gap = int(readGolomb(r, 0, MaxHandles))
 	switch u.op {
 	case opDeltas:
-		u.count += int(readGolomb(r, deltasOrder, MaxHandles))
+		u.count += int(readGolomb(r, 0, MaxHandles))
 	case opAged:
 		u.count += int(readGolomb(r, 0, MaxHandles))
 		u.age = readAge(r)

@@ -36,7 +36,7 @@ func (h *Header) write(w *bitstream.Writer) {
 	w.WriteBits(uint64(h.LastInput), lastInputBits)
 	w.WriteBits(uint64(min(h.Queue, MaxQueue)), queueBits)
 	w.WriteBool(h.Idle)
-	writeAge(w, max(h.BaseAge, 1))
+	writeAge(w, h.BaseAge)
 }
 
 // read expands the counters against those of the snapshot before, and leaves in Codes only the version's tag.

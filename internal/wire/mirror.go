@@ -43,6 +43,7 @@ type Mirror struct {
 	schema     *schema.Schema
 	watch      *Tap // nil for a client
 	trace      Tracer
+	layouts    Layouts
 	started    bool
 	ackMask    uint64
 	nextEvent  uint32
@@ -66,7 +67,7 @@ type Mirror struct {
 func NewMirror(s *schema.Schema, defaults *codec.Codes, now schema.Tick) *Mirror {
 	m := &Mirror{
 		Header: Header{Tick: now}, Tables: make([]Table, len(s.Tables)), Memory: DefaultMemory,
-		schema: s, held: defaults, defaults: defaults,
+		schema: s, layouts: *NewLayouts(s), held: defaults, defaults: defaults,
 	}
 	for i := range m.Tables {
 		m.Tables[i] = Table{def: &s.Tables[i], byID: map[schema.ID]*Entity{}}
@@ -147,8 +148,10 @@ func (m *Mirror) Commit() {
 	for i := range m.records {
 		m.commit(&m.records[i], now)
 	}
+	layouts := m.layouts.begin(now)
 	for i := range m.Tables {
-		if t := &m.Tables[i]; t.complete && m.watch == nil {
+		t := &m.Tables[i]
+		if layouts[i] = t.layout; t.complete && m.watch == nil {
 			t.Complete, t.HasComplete = now, true
 		}
 	}

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/tickwire/tickwire/bitstream"
@@ -73,16 +75,22 @@ func (m *Mirror) Parse(data []byte, newestInput uint32) error {
 	}
 	m.pending = true
 	m.block.read(r, m.schema, h, m.nextEvent, m.trace)
+	base, placed := m.layouts.base(h), math.MaxInt // how many records' rows can be found
 	for i := range m.Tables {
 		if m.Tables[i].def.Audience != schema.Server {
-			m.readFraming(i)
+			if !m.readFraming(i, base) {
+				placed = min(placed, len(m.records))
+			}
 			m.trace.noteField(r, PartFraming, i, -1)
 		}
 	}
-	if m.watch == nil {
+	switch {
+	case m.watch != nil:
+		m.watchRows(codes, placed)
+	case placed != math.MaxInt:
+		r.Fail(ErrBaseline)
+	default:
 		m.readRows(codes)
-	} else {
-		m.watchRows(codes)
 	}
 	err := m.trace.finish(r)
 	if err != nil {
@@ -112,36 +120,56 @@ func (m *Mirror) discard() {
 	m.records, m.Events, m.pending = m.records[:0], nil, false
 }
 
-func (m *Mirror) readFraming(table int) {
+// readFraming reports whether the section's records are known.
+func (m *Mirror) readFraming(table int, base []uint64) bool {
 	r, t := &m.r, &m.Tables[table]
-	var u run
-	for handle := 0; u.read(r, t.def.Capacity, m.parsed.BaseAge); {
-		if handle += u.gap; handle+u.count > MaxHandles {
-			r.Fail(bitstream.ErrRange)
-			return
+	if t.complete = r.ReadBool(); t.complete {
+		if t.layout = 0; base != nil {
+			t.layout = base[table]
 		}
-		for end := handle + u.count; handle < end; handle++ {
-			rec := Record{Entity: t.at(handle), Handle: uint16(handle), Table: uint8(table)}
-			switch {
-			case u.op == opRemove:
-				rec.Kind = Remove
-			case u.op == opFull:
-				rec.Kind, rec.Access = Full, u.access
-				if id := schema.MakeID(table, u.slot, u.generation); rec.Entity == nil || rec.Entity.ID != id {
-					if rec.Entity = m.newEntity(t, id, handle); rec.Entity == nil {
-						return
-					}
-				}
-			case rec.Entity == nil && m.watch == nil:
-				r.Fail(ErrBaseline)
-				return
-			default:
-				rec.Age = u.age
+		for set := t.layout; set != 0; set &= set - 1 {
+			m.addDelta(table, bits.TrailingZeros64(set), m.parsed.BaseAge)
+		}
+		return t.layout != 0
+	}
+	var u run
+	var l layout
+	for handle := 0; u.read(r, t.def.Capacity, m.parsed.BaseAge); handle += u.count {
+		if handle += u.gap; handle+u.count > MaxHandles || len(m.records)+u.count > maxRecords {
+			r.Fail(bitstream.ErrRange)
+			break
+		}
+		rec := Record{Entity: t.at(handle), Handle: uint16(handle), Table: uint8(table), Kind: Remove}
+		switch u.op {
+		case opRemove:
+			m.records = append(m.records, rec)
+			continue
+		case opFull:
+			rec.Kind, rec.Access = Full, u.access
+			if id := schema.MakeID(table, u.slot, u.generation); rec.Entity == nil || rec.Entity.ID != id {
+				rec.Entity = m.newEntity(t, id, handle)
 			}
 			m.records = append(m.records, rec)
+		default:
+			for i := range u.count {
+				m.addDelta(table, handle+i, u.age)
+			}
 		}
+		l.add(handle, u.count)
 	}
-	t.complete = u.op == opComplete
+	t.complete, t.layout = u.op == opComplete, l.set()
+	return true
+}
+
+// maxRecords holds since every row takes at least a bit.
+const maxRecords = 8 * MaxSnapshot
+
+func (m *Mirror) addDelta(table, handle int, age uint32) {
+	e := m.Tables[table].at(handle)
+	if e == nil && m.watch == nil {
+		m.r.Fail(ErrBaseline)
+	}
+	m.records = append(m.records, Record{Entity: e, Age: age, Handle: uint16(handle), Table: uint8(table)})
 }
 
 // entityCost is what an entity takes beside its ring, with its share of a Table's slices and map.

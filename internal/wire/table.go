@@ -23,7 +23,10 @@ type Table struct {
 	byID     map[schema.ID]*Entity // the latest stay of each
 	removed  []*Entity             // in the order of their End
 	free     []*Entity
-	complete bool // of the section being parsed
+
+	// Of the section last parsed.
+	complete bool
+	layout   uint64
 }
 
 // Find returns the entity with that id, which may be Removed, or nil. Of two stays in view it is the later.

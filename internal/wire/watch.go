@@ -40,30 +40,31 @@ func (m *Mirror) watchHeader() *codec.Codes {
 	return m.watch.Codes(uint64(h.Codes))
 }
 
-// watchRows is readRows for a watcher.
-func (m *Mirror) watchRows(codes *codec.Codes) {
+// watchRows is readRows for a watcher, which can find the rows of only so many of the records.
+func (m *Mirror) watchRows(codes *codec.Codes, placed int) {
 	r, w := &m.r, m.watch
 	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
 		rec := &m.records[i]
 		if rec.Entity != nil && !m.reserve(rec.Entity) || rec.Kind == Remove {
 			continue
 		}
+		readable := codes != nil && i < placed
 		var base, row []int32
-		if rec.Entity != nil && codes != nil {
+		if rec.Entity != nil && readable {
 			base, row = m.prepare(rec)
 		}
 		if w.table = int(rec.Table); row != nil {
 			codes.Explain(r, w.table, schema.All, base, row, int(rec.Age), w.note)
 			continue
 		}
-		if codes != nil {
+		if readable {
 			m.skip(codes, rec, schema.All)
 		} else if rec.Kind == Full && rec.Entity.count == 0 {
 			m.Tables[rec.Table].recycle(rec.Entity)
 		}
 		rec.Entity = nil
 	}
-	if !m.watchPrivate(codes) && r.Err() == nil {
+	if !m.watchPrivate(codes, placed > len(m.records)) && r.Err() == nil {
 		r.Skip(r.Remaining())
 		m.trace.note(r, PartUnread)
 	}
@@ -71,8 +72,8 @@ func (m *Mirror) watchRows(codes *codec.Codes) {
 
 // watchPrivate reads the Team and Owner sections up to the first row whose access level is not known, and reports
 // whether that was all of them.
-func (m *Mirror) watchPrivate(codes *codec.Codes) bool {
-	r, w, placed := &m.r, m.watch, true
+func (m *Mirror) watchPrivate(codes *codec.Codes, placed bool) bool {
+	r, w := &m.r, m.watch
 	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
 		rec := &m.records[i]
 		e := rec.Entity

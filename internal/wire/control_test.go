@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/need"
+)
+
+var controls = []Control{
+	&Hello{Game: "dots", Rules: "1", Types: 1 << 63, Name: "Zoë"},
+	&Welcome{7, 60, 20, 100, 1 << 31, 2, 60, 3, 4, []Param{{"map", "150"}}, []byte("schema")},
+	&Codes{[]byte{1, 2, 3}},
+	&Command{1, math.MaxUint32, []int32{5}},
+	&Reply{0, 9, []int32{7}},
+	&Watch{true},
+	&Verdict{1, 2, [3]int32{math.MinInt32, 0, 5}, [3]int32{math.MaxInt32, -9, 5}, 77, 1, []Box{{77, 1, [3]int32{1, 2, 3}, [3]int32{4, 5, 6}}}},
+}
+
+func TestControlMessagesComeBackAsTheyWent(t *testing.T) {
+	s := testSchema(t)
+	for _, m := range controls {
+		data, err := AppendControl([]byte("kept"), s, m)
+		require.NoError(t, err)
+		assert.Equal(t, "kept", string(data[:4]))
+		got, err := ParseControl(data[4:], s)
+		require.NoError(t, err)
+		assert.Equal(t, m, got)
+		assert.Equal(t, data[4:], ParseSetupLine(SetupLine(data[4:])))
+	}
+}
+
+func TestControlMessagesPastALimitAreRefused(t *testing.T) {
+	s := testSchema(t)
+	for name, m := range map[string]Control{
+		"a long name":              &Hello{Name: strings.Repeat("x", MaxName+1)},
+		"no tick rate":             &Welcome{SnapshotRate: 1},
+		"an unknown command":       &Command{Command: 3},
+		"the host's command":       &Command{Command: 2, Lanes: []int32{0}},
+		"a reply that has no type": &Reply{Command: 1},
+		"too many boxes":           &Verdict{Boxes: make([]Box, MaxBoxes+1)},
+	} {
+		_, err := AppendControl(nil, s, m)
+		assert.ErrorIs(t, err, bitstream.ErrRange, name)
+	}
+	_, err := ParseControl([]byte{byte(KindCommand), 2 | 1<<6, 0}, s)
+	assert.ErrorIs(t, err, bitstream.ErrRange, "a client cannot give the host's command")
+	assert.ErrorIs(t, ReadControl([]byte{byte(KindWatch), 1}, s, new(Hello)), ErrKind)
+}
+
+func TestAHelloOfAnotherVersionSaysWhich(t *testing.T) {
+	var version VersionError
+	require.ErrorAs(t, ReadControl([]byte{byte(KindHello), 9, 0xff}, nil, new(Hello)), &version)
+	assert.EqualValues(t, 9, version)
+}
+
+func TestACommandAllocatesNothing(t *testing.T) {
+	if need.Race {
+		t.Skip("the race detector makes a pool drop what it holds")
+	}
+	s, buf, m := testSchema(t), make([]byte, 0, 64), &Command{Lanes: []int32{1}}
+	assert.Zero(t, testing.AllocsPerRun(10, func() {
+		data, _ := AppendControl(buf, s, m)
+		_ = ReadControl(data, s, m)
+	}))
+}
+
+func FuzzControl(f *testing.F) {
+	s := testSchema(f)
+	for _, m := range controls {
+		data, err := AppendControl(nil, s, m)
+		require.NoError(f, err)
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if m, err := ParseControl(data, s); err == nil {
+			again, err := AppendControl(nil, s, m)
+			require.NoError(t, err)
+			require.Equal(t, data, again)
+		}
+	})
+}
