@@ -37,7 +37,7 @@ func (r *Reader) number(column, decimals int, lo, hi int64) int64 {
 	cell := r.Text(column)
 	v, err := strconv.ParseInt(cell, 10, 64)
 	if err != nil || decimals > 0 {
-		v, err = r.parse(cell, decimals)
+		v, err = r.parse(trim(strings.TrimSuffix(cell, unitOf(r.names[column]))), decimals)
 	}
 	switch {
 	case cell == "":

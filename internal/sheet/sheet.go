@@ -1,7 +1,7 @@
 // Package sheet reads a table of numbers from a CSV file, as people and spreadsheets save one.
 //
 // It takes UTF-8 or UTF-16, any kind of line ending, and cells separated by commas, semicolons, tabs or bars.
-// It passes over titles above the header, empty rows, comments that start with '#', and repeats of the header.
+// It passes over titles above the header, empty rows, comments that start with '#', and rows of names or units.
 // Columns are found by name, in any order and case, and other columns are ignored.
 // A number that could be read in two ways is refused, never guessed.
 //
@@ -158,7 +158,7 @@ func (r *Reader) Next() bool {
 		}
 		line, _ := r.csv.FieldPos(0)
 		r.cells, r.row = cells, r.header+line
-		if allBlank(cells) || r.isHeader() {
+		if allBlank(cells) || r.isHeader() || cells[0] == "```" { // the last ends a table pasted from Markdown
 			continue
 		}
 		if len(cells) > r.width && !allBlank(cells[r.width:]) {
@@ -180,15 +180,19 @@ func allBlank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return trim(cell) != "" })
 }
 
+// isHeader reports whether the row repeats the columns' names, or gives their units.
 func (r *Reader) isHeader() bool {
 	for column, name := range r.names {
 		cell := r.Text(column)
-		if cell == "" || cell[0] >= '-' && cell[0] <= '9' || key(cell) != key(name) {
+		if cell == "" || cell[0] >= '-' && cell[0] <= '9' || key(cell) != key(name) && key(cell) != unitOf(name) {
 			return false
 		}
 	}
 	return true
 }
+
+// unitOf returns the "ms" of "rtt_ms", or else the whole name.
+func unitOf(name string) string { return name[strings.LastIndexByte(name, '_')+1:] }
 
 // trim drops spaces of any kind, and the byte order mark that joining two files leaves in the middle.
 func trim(cell string) string {

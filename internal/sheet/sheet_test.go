@@ -50,6 +50,7 @@ var saved = map[string]string{
 	"comments":            "# a\ntick,rtt_ms\n-1,12.5\n# b, \"c\n1234,7\n",
 	"other columns":       "Note, RTT (ms) ,Tick\n\"a\nb\", 12.5 ,-1\n,7,1234\n",
 	"two files joined":    "tick,rtt_ms\n-1,12.5\n\ufefftick,rtt_ms\n1234,7\n",
+	"units":               "```\ntick,rtt_ms\ntick,(ms)\n-1,12.5 ms\n1234,7ms\n```\n",
 	"floats":              "tick,rtt_ms\n-1.0,12.4999999\n1.234E+03,+7.\n",
 }
 

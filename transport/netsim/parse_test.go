@@ -85,6 +85,7 @@ func TestMalformedTraceNamesTheRowAndTheCause(t *testing.T) {
 		"60,20\n55,20\n":     "row 3, column time_ms: \"55\" is before the row above",
 		"0,20\n1e12,20\n":    "more than a week",
 		"-9e12,20\n9e12,2\n": "more than a week",
+		"0,\n55,\n":          "every probe is lost",
 		",20\n":              "row 2, column time_ms: the cell is empty",
 	} {
 		_, err := ReadTrace(strings.NewReader("time_ms,rtt_ms\n" + rows))

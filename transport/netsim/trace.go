@@ -60,6 +60,9 @@ func ownTrace(probes []Probe) (*Trace, error) {
 		}
 		last = p.At
 	}
+	if !slices.ContainsFunc(probes, func(p Probe) bool { return !p.Lost }) {
+		return nil, errors.New("every probe is lost: no row has a round-trip time")
+	}
 	// The last probe holds for as long as the others do on average.
 	return &Trace{probes: probes, length: last + max(last/time.Duration(max(len(probes)-1, 1)), 1)}, nil
 }
