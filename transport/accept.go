@@ -1,0 +1,303 @@
+package transport
+
+import (
+	"bytes"
+	"crypto/ecdh"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"hash"
+	"maps"
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/packet"
+)
+
+const (
+	cookieLife = 30 * time.Second
+	// maxWaiting requests wait for their key exchange, and maxProving connections for their join.
+	maxWaiting = 1024
+	maxProving = 4096
+	// Answers to unproven addresses and repeated responses: so many a second, and in one flush.
+	replyRate, replyBurst = 20_000, 256
+	resetRate, resetBurst = 2_000, 128
+)
+
+// An acceptor is the server's side of handshakes.
+type acceptor struct {
+	endpoint *Endpoint
+	key      *ecdh.PrivateKey
+	public   PublicKey
+	tokens   *tokenGate // nil if none are needed
+	cookies  hash.Hash
+	resets   hash.Hash
+	scratch  [128]byte
+
+	replies                               Batch
+	replyLimit, resetLimit, exchangeLimit limiter
+	sources                               map[netip.Prefix]limiter // only proven addresses, and only for a second or so
+	prunedAt                              time.Duration
+
+	waiting  ring[request]
+	attempts map[attempt]*Conn // nil while the request waits
+	proving  ring[*Conn]
+	byPeer   map[netip.AddrPort]*Conn
+	table    connTable
+	open     int
+}
+
+type attempt struct {
+	from netip.AddrPort
+	id   uint64
+}
+
+// A request is from an address that has proved itself with a cookie.
+type request struct {
+	attempt
+	local netip.Addr
+	limit int
+	key   [packet.KeySize]byte
+}
+
+func newAcceptor(e *Endpoint) *acceptor {
+	config := &e.config
+	if config.Key == (PrivateKey{}) {
+		config.Key = e.newKey()
+	}
+	secret := e.newKey().secret
+	a := &acceptor{
+		endpoint: e, key: config.Key.x25519(), cookies: hmac.New(sha256.New, secret[:]),
+		sources: map[netip.Prefix]limiter{}, attempts: map[attempt]*Conn{}, byPeer: map[netip.AddrPort]*Conn{},
+	}
+	a.public = PublicKey(a.key.PublicKey().Bytes())
+	derive := hmac.New(sha256.New, config.Key.secret[:])
+	derive.Write([]byte("tickwire reset " + config.Instance))
+	a.resets = hmac.New(sha256.New, derive.Sum(nil))
+	if config.TokenKey != (TokenKey{}) {
+		a.tokens = &tokenGate{aead: config.TokenKey.aead(), server: a.public, spent: map[tokenNonce]int64{}}
+	}
+	return a
+}
+
+func (a *acceptor) mac(h hash.Hash, message []byte) [16]byte {
+	h.Reset()
+	h.Write(message)
+	return [16]byte(h.Sum(a.scratch[:0]))
+}
+
+func (a *acceptor) resetToken(id packet.ConnID) [packet.ResetTokenLen]byte {
+	return a.mac(a.resets, binary.BigEndian.AppendUint32(a.scratch[:0], uint32(id)))
+}
+
+// cookie covers the whole request, so that a damaged one costs no key exchange.
+func (a *acceptor) cookie(second uint32, from netip.AddrPort, p *packet.Handshake) (cookie [packet.CookieSize]byte) {
+	binary.BigEndian.PutUint32(cookie[:], second)
+	addr := from.Addr().As16()
+	message := binary.BigEndian.AppendUint16(append(append(a.scratch[:0], cookie[:4]...), addr[:]...), from.Port())
+	mac := a.mac(a.cookies, append(binary.BigEndian.AppendUint64(message, p.Attempt), p.Noise...))
+	copy(cookie[4:], mac[:])
+	return cookie
+}
+
+// mayReply bounds the work that strangers cause, and what waits for the next flush.
+func (a *acceptor) mayReply(now time.Duration, l *limiter, rate, burst int) bool {
+	if len(a.replies.Datagrams) < replyBurst+resetBurst && l.allow(now, rate, burst) {
+		return true
+	}
+	a.endpoint.stats.Throttled++
+	return false
+}
+
+func (a *acceptor) onRequest(now time.Duration, d *Datagram, p *packet.Handshake) {
+	from := path{d.Peer, d.Local}
+	answer := packet.Handshake{Kind: packet.Cookie, Version: packet.Version, Attempt: p.Attempt}
+	second, issued := uint32(now/time.Second), binary.BigEndian.Uint32(p.Cookie[:])
+	if p.Version == packet.Version && p.Cookie != answer.Cookie && second-issued <= uint32(cookieLife/time.Second) {
+		if want := a.cookie(issued, d.Peer, p); hmac.Equal(want[:], p.Cookie[:]) {
+			a.onProvenRequest(now, d, p)
+			return
+		}
+	}
+	if !a.mayReply(now, &a.replyLimit, replyRate, replyBurst) {
+		return
+	}
+	if p.Version == packet.Version {
+		answer.Cookie = a.cookie(second, d.Peer, p)
+	} else {
+		answer.Kind, answer.Offered = packet.WrongVersion, p.Version
+		a.endpoint.stats.Refused[CodeVersion]++
+	}
+	a.replies.commit(answer.Append(a.replies.begin()), from)
+}
+
+func (a *acceptor) onProvenRequest(now time.Duration, d *Datagram, p *packet.Handshake) {
+	key := attempt{d.Peer, p.Attempt}
+	if c, known := a.attempts[key]; known {
+		if c != nil && c.state == stateProving && a.mayReply(now, &a.replyLimit, replyRate, replyBurst) {
+			a.replies.commit(append(a.replies.begin(), c.handshake.response...), path{d.Peer, d.Local})
+		}
+		return
+	}
+	limit := MaxDatagram
+	if d.Limit != 0 {
+		limit = min(d.Limit, MaxDatagram)
+	}
+	if a.waiting.len() >= maxWaiting || limit < packet.MinLimit || !a.sourceMay(now, d.Peer.Addr()) {
+		a.endpoint.stats.Throttled++
+		return
+	}
+	a.attempts[key] = nil
+	a.waiting.push(request{key, d.Local, limit, [packet.KeySize]byte(p.Noise)})
+}
+
+// sourceMay gives one address, or one IPv6 network, half of the key exchanges.
+func (a *acceptor) sourceMay(now time.Duration, addr netip.Addr) bool {
+	source, _ := addr.Unmap().Prefix(min(addr.Unmap().BitLen(), 64))
+	rate := max(a.endpoint.config.HandshakeRate/2, 1)
+	l := a.sources[source]
+	ok := l.allow(now, rate, min(rate, maxWaiting/4))
+	a.sources[source] = l
+	return ok
+}
+
+// onStranger answers a data packet for an unknown connection. The answer is smaller, and means something only to a former client.
+func (a *acceptor) onStranger(now time.Duration, d *Datagram, id packet.ConnID) {
+	if a.mayReply(now, &a.resetLimit, resetRate, resetBurst) {
+		a.replies.commit(packet.AppendReset(a.replies.begin(), id, a.resetToken(id)), path{d.Peer, d.Local})
+	}
+}
+
+// flush sends the answers that are ready, does this tick's key exchanges, and returns when it wants to run again.
+func (a *acceptor) flush(now time.Duration, out *Batch) time.Duration {
+	for _, d := range a.replies.Datagrams {
+		out.commit(append(out.begin(), d.Data...), path{d.Peer, d.Local})
+	}
+	a.replies.Reset()
+	rate := a.endpoint.config.HandshakeRate
+	for a.waiting.len() > 0 && a.exchangeLimit.allow(now, rate, max(rate/50, 1)) {
+		a.exchange(now, a.waiting.pop(), out)
+	}
+	for a.proving.len() > 0 && (a.proving.len() > maxProving || (*a.proving.front()).state != stateProving) {
+		if c := a.proving.pop(); c.state == stateProving {
+			c.end(Reason{Code: CodeTimeout}, 0)
+		}
+	}
+	if len(a.sources) > 0 && now-a.prunedAt > time.Second {
+		a.prunedAt = now
+		maps.DeleteFunc(a.sources, func(_ netip.Prefix, l limiter) bool { return l.rested(now) })
+	}
+	if a.waiting.len() > 0 {
+		return now + max(time.Second/time.Duration(rate), 5*time.Millisecond)
+	}
+	return never
+}
+
+func (a *acceptor) exchange(now time.Duration, r request, out *Batch) {
+	e := a.endpoint
+	e.stats.Handshakes++
+	offer := packet.Offer{ID: a.table.freeID(e.random), Settings: e.config.settings(r.limit)}
+	offer.ResetToken = a.resetToken(offer.ID)
+	p := packet.Handshake{Kind: packet.Response, Version: packet.Version, Attempt: r.id, ID: offer.ID, Noise: r.key[:]}
+	message, keys, err := respond(&p, e.newKey().x25519(), a.key, &offer)
+	if err != nil { // a key of low order
+		delete(a.attempts, r.attempt)
+		return
+	}
+	p.Noise = message
+	c := e.newConn(now, path{r.from, r.local}, stateProving)
+	c.limit, c.serverKey = r.limit, a.public
+	c.handshake = &handshake{attempt: r.id, from: r.from, startedAt: now, response: p.Append(nil)}
+	c.setKeys(keys)
+	a.attempts[r.attempt] = c
+	a.table.add(c)
+	a.proving.push(c)
+	e.conns = append(e.conns, c)
+	out.commit(append(out.begin(), c.handshake.response...), c.path)
+}
+
+// awaitJoin waits for two time-outs, as both the response and the join may be held up for nearly one.
+func (c *Conn) awaitJoin(now time.Duration) {
+	if c.wake = c.heardAt + 2*c.endpoint.config.Timeout; now >= c.wake {
+		c.end(Reason{Code: CodeTimeout}, 0)
+	}
+}
+
+func (a *acceptor) onJoin(c *Conn, body []byte) {
+	join, ok := packet.ParseJoin(bytes.Clone(body))
+	if !ok {
+		a.refuse(c, Reason{Code: CodeProtocol, Text: "malformed join"})
+		return
+	}
+	c.state, c.handshake.join, c.hello, c.instance = stateDeciding, join, join.Hello, join.Instance
+	// The address now answers for another program, and the old one has not been heard since: it was restarted.
+	if old := a.byPeer[c.path.peer]; old != nil && old.instance != c.instance && old.heardAt <= c.handshake.startedAt {
+		old.end(Reason{Code: CodeReplaced, Text: "a new client has this address"}, 0)
+		a.endpoint.report(old)
+	}
+	a.endpoint.events.push(Event{Kind: undecided, Conn: c})
+}
+
+// decide lets a client in, or refuses it. A token is spent only by getting in.
+func (a *acceptor) decide(now time.Time, c *Conn) error {
+	config, join := &a.endpoint.config, &c.handshake.join
+	if err := c.agree(join.Settings); err != nil {
+		return err
+	}
+	var token Token
+	if a.tokens != nil {
+		t, who, err := a.tokens.check(now, join.Token)
+		if err != nil {
+			return err
+		}
+		token, c.identity = t, &who
+	}
+	if a.open >= config.MaxConns {
+		return reasonf(CodeFull, "all %d places are taken", config.MaxConns)
+	}
+	if config.Admit != nil {
+		if err := config.Admit(c); err != nil {
+			return err
+		}
+	}
+	if err := c.Err(); err != nil { // Admit closed it
+		return err
+	}
+	if a.tokens != nil {
+		a.tokens.spend(token)
+	}
+	a.open++
+	a.byPeer[c.path.peer] = c
+	a.forgetAttempt(c)
+	return nil
+}
+
+func refusal(err error) Reason {
+	if reason, ok := errors.AsType[Reason](err); ok {
+		return reason
+	}
+	return Reason{Code: CodeRefused, Text: err.Error()}
+}
+
+func (a *acceptor) refuse(c *Conn, reason Reason) {
+	a.endpoint.stats.Refused[reason.Code]++
+	c.Close(reason)
+}
+
+func (a *acceptor) forgetAttempt(c *Conn) {
+	if h := c.handshake; h != nil {
+		delete(a.attempts, attempt{h.from, h.attempt})
+	}
+}
+
+func (a *acceptor) move(c *Conn, to path) {
+	a.forgetPeer(c)
+	c.path, a.byPeer[to.peer] = to, c
+}
+
+func (a *acceptor) forgetPeer(c *Conn) {
+	if a.byPeer[c.path.peer] == c {
+		delete(a.byPeer, c.path.peer)
+	}
+}

@@ -1,0 +1,160 @@
+package transport
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/packet"
+)
+
+const (
+	// packetOverhead is the most that a packet adds to one frame, once any long ack is out of the way.
+	packetOverhead = packet.LongHeader + packet.MaxSingleAck + packet.TagSize
+
+	// maxUnreliableQueue and maxUnreliableWait bound what waits for the pacer on an unreliable channel.
+	maxUnreliableQueue = 64 << 10
+	maxUnreliableWait  = 250 * time.Millisecond
+	// maxNotices bounds the notices that are unread or still to come.
+	maxNotices = 1 << 16
+)
+
+// A MessageID counts the messages sent on one channel, from 0.
+type MessageID uint64
+
+// A Notice says what became of a message on a channel with [Channel.Notices].
+type Notice struct {
+	Channel int
+	ID      MessageID
+	// Delivered is certain: the message is there for the peer to read. Otherwise it most likely is not.
+	// A reliable message fails only when the connection ends.
+	Delivered bool
+}
+
+// A channel is both directions of one [Channel].
+type channel struct {
+	queue    messageQueue // unreliable messages that have not left
+	nextID   MessageID
+	reliable *reliable // nil on an unreliable channel
+	bit      uint16    // its place in Conn.busy, where higher priorities have lower bits
+	index    uint8
+	delivery Delivery
+	notices  bool // we want them
+	watched  bool // the peer wants them
+	queued   int32
+
+	newestIn   packet.Number // the packet that last brought a message
+	stuckSince time.Duration // when the messages before stuckUntil were found waiting
+	stuckUntil MessageID
+}
+
+// Send queues a copy of data, which leaves with a following Flush. It fails with [ErrTooLarge], with [ErrQueueFull]
+// while the link or the peer is not keeping up, or with the [Reason] for which the connection ended.
+// An unreliable message that the link has no room for within 250 ms is dropped.
+func (c *Conn) Send(channel int, data []byte) (MessageID, error) {
+	if c.state != stateOpen {
+		return 0, c.notOpen()
+	}
+	if uint(channel) >= uint(len(c.channels)) {
+		return 0, fmt.Errorf("transport: no channel %d; there are %d", channel, len(c.channels))
+	}
+	ch := &c.channels[channel]
+	if limit := c.maxMessage(ch); len(data) > limit {
+		return 0, fmt.Errorf("%w: %d bytes, but %v channel %d takes %d", ErrTooLarge, len(data), ch.delivery, channel, limit)
+	}
+	if ch.notices && c.promised >= maxNotices {
+		return 0, fmt.Errorf("%w: %d notices are waiting to be read", ErrQueueFull, c.notices.len())
+	}
+	if ch.reliable != nil {
+		if !ch.reliable.enqueue(data) {
+			return 0, ErrQueueFull
+		}
+	} else {
+		if ch.delivery == Newest {
+			c.discard(ch, ch.nextID)
+		}
+		if ch.queue.len()+len(data) > maxUnreliableQueue {
+			return 0, ErrQueueFull
+		}
+		ch.queue.push(0, data)
+		ch.queued++
+	}
+	if ch.notices {
+		c.promised++
+	}
+	c.busy |= ch.bit
+	c.stirred = true
+	ch.nextID++
+	return ch.nextID - 1, nil
+}
+
+// MaxMessage is the largest message that Send takes on a channel of an open connection.
+func (c *Conn) MaxMessage(channel int) int {
+	if uint(channel) >= uint(len(c.channels)) {
+		return 0
+	}
+	return c.maxMessage(&c.channels[channel])
+}
+
+func (c *Conn) maxMessage(ch *channel) int {
+	if ch.reliable != nil {
+		return ch.reliable.peerLimit
+	}
+	return c.limit - packetOverhead - packet.MaxMessageHeader
+}
+
+// NextNotice returns the next notice, if there is one. Each message gets exactly one, at the latest when the connection ends.
+func (c *Conn) NextNotice() (Notice, bool) {
+	if c.notices.len() == 0 {
+		return Notice{}, false
+	}
+	c.promised--
+	return c.notices.pop(), true
+}
+
+func (c *Conn) notify(ch *channel, id uint64, delivered bool) {
+	if ch.notices {
+		c.notices.push(Notice{int(ch.index), MessageID(id), delivered})
+	}
+}
+
+// oldest is the id of the first unreliable message in the queue.
+func (ch *channel) oldest() MessageID { return ch.nextID - MessageID(ch.queued) }
+
+// discard drops the unreliable messages before until that have not left.
+func (c *Conn) discard(ch *channel, until MessageID) {
+	for ; ch.queued > 0 && ch.oldest() < until; ch.queued-- {
+		c.notify(ch, uint64(ch.oldest()), false)
+		ch.queue.pop()
+		c.dropped++
+	}
+}
+
+// expire drops what was already waiting half of maxUnreliableWait ago, which bounds the wait without a time for each message.
+func (c *Conn) expire(now time.Duration, ch *channel) {
+	if ch.oldest() < ch.stuckUntil {
+		if now-ch.stuckSince < maxUnreliableWait/2 {
+			return
+		}
+		c.discard(ch, ch.stuckUntil)
+	}
+	ch.stuckSince, ch.stuckUntil = now, ch.nextID
+}
+
+// packMessages moves an unreliable channel's messages into the packet while they fit.
+func (c *Conn) packMessages(d *draft, ch *channel) {
+	for ch.queued > 0 && c.pacer.solvent() {
+		if ch.queue.nextSize()+packet.MaxMessageHeader > d.room() {
+			d.crowded = true
+			return
+		}
+		if ch.notices {
+			c.load(d, ch, uint64(ch.oldest()))
+		}
+		if ch.queued--; ch.queued == 0 {
+			c.busy &^= ch.bit
+		}
+		_, data := ch.queue.pop()
+		d.p = packet.AppendMessage(d.p, ch.index, data, c.busy == 0)
+		d.urgency = max(d.urgency, ackLazily)
+	}
+}

@@ -1,0 +1,121 @@
+package transport
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/packet"
+)
+
+const (
+	// A close is sent up to closeTries times, closeGap apart, unless the peer answers with its own.
+	closeTries = 10
+	closeGap   = 100 * time.Millisecond
+	// finishPatience is how many time-outs Finish waits in all, for a peer that is alive and does not read.
+	finishPatience = 3
+)
+
+// An ending is the last part of a connection's life.
+type ending struct {
+	reason   Reason
+	tries    int // left
+	sendAt   time.Duration
+	giveUpAt time.Duration // for Finish
+	wasOpen  bool          // it counts towards Config.MaxConns
+}
+
+// Close ends the connection at once, and drops what has not been sent. The following flushes tell the peer why.
+// A [Closed] event follows. Closing twice does nothing.
+func (c *Conn) Close(reason Reason) {
+	switch {
+	case c.state == stateDialing:
+		c.end(reason, 0)
+	case reason.Code == CodeTimeout:
+		c.end(reason, 1)
+	default:
+		c.end(reason, closeTries)
+	}
+}
+
+// Finish is Close once all that was sent has left, and all that is reliable is acknowledged. Meanwhile Send fails and Receive works.
+// If that takes three time-outs, the connection ends with [CodeTimeout].
+func (c *Conn) Finish(reason Reason) {
+	if c.state == stateOpen {
+		c.state, c.ending.reason, c.stirred = stateFinishing, reason, true
+	} else if c.state != stateFinishing {
+		c.Close(reason)
+	}
+}
+
+func (c *Conn) reviewFinish(now time.Duration) {
+	done := true
+	for i := range c.channels {
+		ch := &c.channels[i]
+		done = done && ch.queued == 0 && (ch.reliable == nil || ch.reliable.idle())
+	}
+	if c.ending.giveUpAt == 0 {
+		c.ending.giveUpAt = now + finishPatience*c.endpoint.config.Timeout
+	}
+	if done {
+		c.Close(c.ending.reason)
+	} else if now >= c.ending.giveUpAt {
+		c.Close(Reason{Code: CodeTimeout, Text: "the last messages were not taken"})
+	}
+}
+
+// end sends the close up to tries times. It touches nothing of the endpoint, as it may run beside other connections.
+func (c *Conn) end(reason Reason, tries int) {
+	if c.state >= stateClosing {
+		return
+	}
+	c.state, c.stirred = stateClosing, true
+	c.ending.reason, c.ending.tries, c.ending.sendAt = reason, tries, 0
+	if tries == 0 {
+		c.state = stateClosed
+	}
+	c.abandonMessages()
+}
+
+// abandonMessages gives the notices that are still to come, and frees the queues.
+func (c *Conn) abandonMessages() {
+	f := &c.flight
+	for i := f.open; i < f.packets.tail; i++ {
+		if p := f.packets.at(i); p.fate == inFlight {
+			for j := range uint64(p.cargo) {
+				if item := f.cargo.at(uint64(p.cargoAt) + j); c.channels[item.channel].reliable == nil {
+					c.notify(&c.channels[item.channel], item.number, false)
+				}
+			}
+			p.cargo = 0
+		}
+	}
+	for i := range c.channels {
+		ch := &c.channels[i]
+		c.discard(ch, ch.nextID)
+		if r := ch.reliable; r != nil {
+			for id := r.finished; id < uint64(ch.nextID); id++ {
+				c.notify(ch, id, false)
+			}
+			*r = reliable{peerLimit: r.peerLimit}
+		}
+	}
+}
+
+func (c *Conn) onClose(f *packet.Frame) {
+	if c.state == stateClosing {
+		c.state = stateClosed
+		return
+	}
+	c.end(remoteReason(f), 1) // one answer, so that the peer can stop
+}
+
+func (c *Conn) flushClose(now time.Duration, out *Batch) {
+	e := &c.ending
+	if now >= e.sendAt {
+		c.sendFrame(now, out, c.path, packet.AppendClose(nil, uint16(e.reason.Code), e.reason.wireText()))
+		if e.tries--; e.tries == 0 {
+			c.state = stateClosed
+		}
+		e.sendAt = now + closeGap
+	}
+	c.wake = e.sendAt
+}

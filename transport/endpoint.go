@@ -1,0 +1,311 @@
+package transport
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/packet"
+)
+
+// An EventKind is a kind of [Event].
+type EventKind uint8
+
+const (
+	undecided EventKind = iota // a client waits for Config.Admit
+	// Connected comes once, when a connection is ready for Send.
+	Connected
+	// Closed comes once for each connection that was Connected or came from Connect, whichever end closed it.
+	// Messages that arrived before it can still be read.
+	Closed
+)
+
+// An Event is the beginning or the end of a connection.
+type Event struct {
+	Kind   EventKind
+	Conn   *Conn
+	Reason Reason // if Closed
+}
+
+// An Endpoint is all the connections behind one [Carrier]. It does no I/O and reads no clock:
+// each call brings the time, which must not run backwards. One goroutine owns it.
+type Endpoint struct {
+	epoch     time.Time
+	started   bool
+	keepAlive time.Duration
+	acceptor  *acceptor           // nil on a client
+	ranked    []uint8             // the channels, by falling priority
+	equals    [MaxChannels]uint16 // for each rank, the ranks of the reliable channels of that priority
+	stats     EndpointStats
+	config    Config
+
+	latest   time.Time // of Receive, for the expiry of tokens
+	wake     time.Duration
+	conns    []*Conn
+	events   ring[Event]
+	instance uint64
+	attempts map[uint64]*Conn // dialing
+	dialed   map[packet.ConnID]*Conn
+	lastDial *Conn // spares a client with one connection the map
+}
+
+// NewEndpoint checks the configuration and makes an endpoint.
+func NewEndpoint(config Config) (*Endpoint, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	e := &Endpoint{
+		config: config, keepAlive: min(config.Timeout/10, time.Second), wake: never,
+		attempts: map[uint64]*Conn{}, dialed: map[packet.ConnID]*Conn{}, stats: EndpointStats{Refused: map[Code]uint64{}},
+	}
+	e.rankChannels()
+	e.instance = e.random()
+	if config.Accept {
+		e.acceptor = newAcceptor(e)
+	}
+	return e, nil
+}
+
+func (e *Endpoint) rankChannels() {
+	channels := e.config.Channels
+	order := func(i, j uint8) int {
+		a, b := channels[i], channels[j]
+		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Delivery/Unordered, b.Delivery/Unordered))
+	}
+	for i := range channels {
+		e.ranked = append(e.ranked, uint8(i))
+	}
+	slices.SortStableFunc(e.ranked, order)
+	for rank, i := range e.ranked {
+		for other, j := range e.ranked {
+			if order(i, j) == 0 {
+				e.equals[rank] |= 1 << other
+			}
+		}
+	}
+}
+
+// fill panics if Config.Rand fails, as crypto/rand does: there is no safe way to go on.
+func (e *Endpoint) fill(p []byte) {
+	if _, err := io.ReadFull(e.config.Rand, p); err != nil {
+		panic(fmt.Errorf("transport: Config.Rand failed: %w", err))
+	}
+}
+
+func (e *Endpoint) random() uint64 {
+	var b [8]byte
+	e.fill(b[:])
+	return binary.BigEndian.Uint64(b[:])
+}
+
+func (e *Endpoint) newKey() (k PrivateKey) {
+	e.fill(k.secret[:])
+	return k
+}
+
+func (e *Endpoint) clock(now time.Time) time.Duration {
+	if !e.started {
+		e.epoch, e.started = now, true
+	}
+	return e.since(now)
+}
+
+func (e *Endpoint) since(now time.Time) time.Duration { return now.Sub(e.epoch) }
+
+// PublicKey is a server's key, and zero on a client.
+func (e *Endpoint) PublicKey() PublicKey {
+	if e.acceptor == nil {
+		return PublicKey{}
+	}
+	return e.acceptor.public
+}
+
+// Receive takes one datagram, which it may overwrite and does not keep.
+// It returns the connection that may now have messages to read, or nil.
+func (e *Endpoint) Receive(now time.Time, d Datagram) *Conn {
+	t := e.clock(now)
+	at := t
+	if !d.At.IsZero() {
+		at -= max(now.Sub(d.At), 0) // by way of now, since only one of the two may have a monotonic reading
+	}
+	if kind := packet.Classify(d.Data); kind != packet.Data {
+		e.receiveOther(t, &d, kind)
+		return nil
+	}
+	h, _ := packet.ParseHeader(d.Data)
+	c := e.find(h)
+	if c == nil {
+		if e.stats.Junk++; e.acceptor != nil && !h.ToClient {
+			e.acceptor.onStranger(t, &d, h.ID)
+		}
+		return nil
+	}
+	c.receive(at, &d, h)
+	if c.state != stateOpen {
+		e.latest = now
+		if c.state >= stateClosing {
+			e.report(c)
+		}
+		if !c.ending.wasOpen {
+			return nil
+		}
+	}
+	return c
+}
+
+func (e *Endpoint) find(h packet.Header) *Conn {
+	switch {
+	case h.ToClient:
+		if e.lastDial == nil || e.lastDial.id != h.ID {
+			e.lastDial = e.dialed[h.ID]
+		}
+		return e.lastDial
+	case e.acceptor != nil:
+		return e.acceptor.table.find(h.ID)
+	}
+	return nil
+}
+
+func (e *Endpoint) receiveOther(now time.Duration, d *Datagram, kind packet.Kind) {
+	var c *Conn
+	if id, token, ok := packet.ParseReset(d.Data); ok {
+		if c = e.dialed[id]; c != nil && subtle.ConstantTimeCompare(token[:], c.resetToken[:]) == 1 {
+			c.end(Reason{Code: CodeReset, Text: "the server has restarted, or has dropped this connection", Remote: true}, 0)
+			c.state = stateClosed
+		}
+	} else if p, ok := packet.ParseHandshake(d.Data); ok {
+		if kind == packet.Request && e.acceptor != nil {
+			e.acceptor.onRequest(now, d, &p)
+			return
+		}
+		if c = e.attempts[p.Attempt]; c != nil && kind != packet.Request {
+			c.onHandshake(now, &p)
+		}
+	}
+	if c == nil {
+		e.stats.Junk++
+	} else if c.state >= stateClosing {
+		e.report(c)
+	}
+}
+
+// NextEvent returns the next event, if there is one. Call it until there is none, after Receive and after Flush.
+func (e *Endpoint) NextEvent() (Event, bool) {
+	for e.events.len() > 0 {
+		event := e.events.pop()
+		if event.Kind != undecided {
+			return event, true
+		}
+		c := event.Conn
+		if c.state != stateDeciding {
+			continue
+		}
+		if err := e.acceptor.decide(e.latest, c); err != nil {
+			e.acceptor.refuse(c, refusal(err))
+			continue
+		}
+		e.open(c)
+		return Event{Kind: Connected, Conn: c}, true
+	}
+	return Event{}, false
+}
+
+func (e *Endpoint) open(c *Conn) {
+	c.state, c.handshake, c.reported, c.ending.wasOpen, c.stirred = stateOpen, nil, false, true, true
+	e.stats.Conns++
+}
+
+func (e *Endpoint) opened(c *Conn) {
+	e.open(c)
+	e.events.push(Event{Kind: Connected, Conn: c})
+}
+
+// report gives a connection that has ended its one Closed event, and frees its place.
+func (e *Endpoint) report(c *Conn) {
+	if c.reported {
+		return
+	}
+	c.reported = true
+	e.events.push(Event{Kind: Closed, Conn: c, Reason: c.ending.reason})
+	if c.ending.wasOpen {
+		e.stats.Conns--
+		if c.server {
+			e.acceptor.open--
+			e.acceptor.forgetPeer(c)
+		}
+	}
+}
+
+// Flush runs the timers and this tick's share of handshakes, and appends to out all that is to be sent now.
+func (e *Endpoint) Flush(now time.Time, out *Batch) {
+	t := e.clock(now)
+	e.wake = never
+	if e.acceptor != nil {
+		e.wake = e.acceptor.flush(t, out)
+	}
+	gone := false
+	for _, c := range e.conns {
+		if c.flush(t, out); c.state >= stateClosing {
+			e.report(c)
+			gone = gone || c.state == stateClosed
+		}
+		if c.state != stateClosed {
+			e.wake = min(e.wake, c.wake)
+		}
+	}
+	if gone {
+		e.conns = slices.DeleteFunc(e.conns, e.release)
+	}
+}
+
+func (e *Endpoint) release(c *Conn) bool {
+	switch {
+	case c.state != stateClosed:
+		return false
+	case c.server:
+		e.acceptor.table.remove(c)
+		e.acceptor.forgetAttempt(c)
+	case e.dialed[c.id] == c:
+		delete(e.dialed, c.id)
+		e.lastDial = nil
+	default:
+		delete(e.attempts, c.handshake.attempt)
+	}
+	return true
+}
+
+// NextFlush is when Flush has work again, if nothing is received, sent or closed before then. It is as of the last Flush.
+// The zero time means never: the endpoint has no connection, not even one that is still saying goodbye.
+func (e *Endpoint) NextFlush() time.Time {
+	if e.wake == never {
+		return time.Time{}
+	}
+	return e.epoch.Add(e.wake)
+}
+
+// Close closes every connection, also those in mid-handshake. Flush until [Endpoint.NextFlush] is zero to be sure that the peers are told.
+func (e *Endpoint) Close(reason Reason) {
+	for _, c := range e.conns {
+		c.Close(reason)
+	}
+}
+
+// Stats returns the endpoint's figures.
+func (e *Endpoint) Stats() EndpointStats {
+	s := e.stats
+	s.Refused = maps.Clone(s.Refused)
+	if e.acceptor != nil {
+		s.Pending = e.acceptor.waiting.len()
+	}
+	for _, c := range e.conns {
+		if c.state < stateOpen {
+			s.Pending++
+		}
+	}
+	return s
+}

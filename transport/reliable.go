@@ -1,0 +1,280 @@
+package transport
+
+import (
+	"errors"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/packet"
+)
+
+const (
+	// queueSlack is how much more than its largest message a channel queues for sending.
+	queueSlack = 256 << 10
+	// creditStep is how much must be read before the peer is told.
+	creditStep = packet.CreditSlack / 2
+	// unorderedReach is the most fragments of a message that overtakes a gap. It bounds the work for each fragment.
+	unorderedReach = 32
+
+	// A whole message of up to maxRider bytes rides again in the next packets, until it is acknowledged.
+	maxRider = 256
+	// maxRiderBytes of a packet go to riders, which are among the last riderSpan fragments.
+	maxRiderBytes = 600
+	riderSpan     = 32
+	// riderWait is how long riders wait for a packet before they get their own: longer than a tick at 60 a second.
+	riderWait = 25 * time.Millisecond
+)
+
+var errCredit = errors.New("more data than the channel's credit")
+
+// reliable is the state of a reliable channel. Messages are cut into numbered fragments as they first leave,
+// to the size that the packet has room for.
+type reliable struct {
+	stream    byteQueue // from the first unacknowledged fragment to the end of the last message
+	streamAt  uint64    // the offset of its first byte
+	fragments ring[fragment]
+	waiting   ring[int] // what remains to be cut of each message
+	uncut     int       // the sum of waiting
+	midway    bool      // the first of waiting has been cut into
+	due       int       // fragments to be sent again
+	dueBytes  int
+	dueFrom   uint64 // none of them is before this
+	rideFrom  uint64 // no rider is before this
+	finished  uint64 // messages acknowledged whole, with all before them
+	spent     uint64 // of credit
+	credit    uint64
+	peerLimit int
+
+	assembler packet.Assembler
+	received  uint64 // of the peer's credit
+	read      uint64 // the part of received that the application has taken
+	granted   uint64 // read, when the peer was last told
+}
+
+type fragment struct {
+	offset      uint64
+	sentAt      time.Duration
+	size        uint16
+	copies      uint8 // in flight
+	rides       uint8 // left
+	first, last bool
+	acked, due  bool
+}
+
+func newReliable(own Channel, peer packet.Channel) *reliable {
+	r := &reliable{peerLimit: peer.MaxMessage, credit: uint64(peer.MaxMessage + packet.CreditSlack)}
+	if r.assembler.Limit = own.MaxMessage; own.Delivery == Unordered {
+		r.assembler.Reach = unorderedReach
+	}
+	return r
+}
+
+func (r *reliable) enqueue(data []byte) bool {
+	// The peer's limit raises ours only for one message at a time, so a peer cannot make us hoard.
+	held := r.stream.len() + packet.MessageCost*r.waiting.len()
+	if held+len(data) > max(min(r.peerLimit, DefaultMaxMessage), len(data))+queueSlack {
+		return false
+	}
+	r.stream.push(data)
+	r.waiting.push(len(data))
+	r.uncut += len(data)
+	return true
+}
+
+func (r *reliable) idle() bool { return r.fragments.len() == 0 && r.waiting.len() == 0 }
+
+// cuttable is the most that the next new fragment may hold, or -1 if the window or the credit allows none.
+func (r *reliable) cuttable() int {
+	if r.waiting.len() == 0 || r.fragments.len() >= packet.Window {
+		return -1
+	}
+	left, credit := *r.waiting.front(), int(min(r.credit-r.spent, MaxDatagram*2))
+	if !r.midway {
+		credit -= packet.MessageCost
+	}
+	if credit < min(left, packet.MinFragment) {
+		return -1
+	}
+	return min(left, credit)
+}
+
+// cut makes the next fragment, if room is enough for one that is worth its header.
+func (r *reliable) cut(room int, rides uint8) bool {
+	most := r.cuttable()
+	if most < 0 || room < min(most, maxRider) {
+		return false
+	}
+	left, size := r.waiting.front(), min(most, room)
+	f := fragment{offset: r.streamAt + uint64(r.stream.len()-r.uncut), size: uint16(size), first: !r.midway, last: size == *left}
+	if f.first {
+		r.spent += packet.MessageCost
+	}
+	if f.first && f.last && size <= maxRider {
+		f.rides = rides
+	}
+	r.spent, r.uncut, r.midway = r.spent+uint64(size), r.uncut-size, !f.last
+	if *left -= size; f.last {
+		r.waiting.pop()
+	}
+	r.fragments.push(f)
+	return true
+}
+
+// nextDue is the first fragment to be sent again. There must be one.
+func (r *reliable) nextDue() *fragment {
+	for r.dueFrom = max(r.dueFrom, r.fragments.head); !r.fragments.at(r.dueFrom).due; r.dueFrom++ {
+	}
+	return r.fragments.at(r.dueFrom)
+}
+
+func (r *reliable) setDue(n uint64, due bool) {
+	switch f := r.fragments.at(n); {
+	case due && !f.due:
+		f.due, r.due, r.dueBytes, r.dueFrom = true, r.due+1, r.dueBytes+int(f.size), min(r.dueFrom, n)
+	case f.due && !due:
+		f.due, r.due, r.dueBytes = false, r.due-1, r.dueBytes-int(f.size)
+	}
+}
+
+// pending is about how many bytes could leave now, and whether anything could.
+func (r *reliable) pending() (bytes int, any bool) {
+	bytes = r.dueBytes + r.due*packet.MaxFragmentHeader
+	if r.cuttable() >= 0 {
+		bytes += r.uncut + r.waiting.len()*packet.MaxFragmentHeader
+	}
+	return bytes, bytes > 0
+}
+
+// riders is about how many bytes want to ride again.
+func (r *reliable) riders() (bytes int) {
+	r.rideFrom = max(r.rideFrom, r.fragments.head, r.fragments.tail-min(r.fragments.tail, riderSpan))
+	for n := r.rideFrom; n < r.fragments.tail; n++ {
+		if f := r.fragments.at(n); f.rides > 0 {
+			bytes += int(f.size) + packet.MaxFragmentHeader
+		} else if bytes == 0 {
+			r.rideFrom++
+		}
+	}
+	return min(bytes, maxRiderBytes)
+}
+
+// rides is how often a small message rides again: enough that under 1 in 1,000 has to wait for a resend.
+func (c *Conn) rides() uint8 {
+	switch percent := c.flight.loss * 100 >> 16; {
+	case percent < 3:
+		return 2
+	case percent < 8:
+		return 3
+	}
+	return 6
+}
+
+// packFragments writes what is due again, then riders, then what is new: in rising order, mostly, which saves headers.
+func (c *Conn) packFragments(d *draft, ch *channel) {
+	r := ch.reliable
+	if c.windowOpen() {
+		for r.due > 0 && int(r.nextDue().size) <= c.fragmentRoom(d) {
+			c.resent++
+			c.packFragment(d, ch, r.dueFrom)
+		}
+	}
+	fresh, _ := r.pending()
+	for n, spare := r.fragments.head, r.riders(); spare > 0 && n < r.fragments.tail; n++ {
+		n = max(n, r.rideFrom)
+		f := r.fragments.at(n)
+		if f.rides > 0 && f.sentAt < d.now && int(f.size)+fresh <= c.fragmentRoom(d) && int(f.size) <= spare {
+			f.rides--
+			spare -= int(f.size)
+			d.riders++
+			c.packFragment(d, ch, n)
+		}
+	}
+	if c.windowOpen() {
+		for r.due == 0 && r.cut(c.fragmentRoom(d), c.rides()) {
+			c.packFragment(d, ch, r.fragments.tail-1)
+		}
+	}
+	if _, more := r.pending(); more {
+		d.crowded = d.crowded || c.windowOpen() && c.pacer.bytes() >= c.limit+ipOverhead
+	} else if r.riders() == 0 {
+		c.busy &^= ch.bit
+	}
+}
+
+// fragmentRoom is the most that a fragment may hold now. It must also fit any later packet, should it be lost.
+func (c *Conn) fragmentRoom(d *draft) int {
+	paid := c.pacer.bytes() - len(d.p) - packet.TagSize - ipOverhead
+	return min(d.room(), paid, c.limit-packetOverhead) - packet.MaxFragmentHeader
+}
+
+// windowOpen limits reliable data to twice what the path holds, which matters when acks stop coming.
+func (c *Conn) windowOpen() bool {
+	window := bytesIn(2*(c.rtt.base+2*peerTick), c.congestion.rate) + 4*MaxDatagram
+	return int(c.flight.bytes) < window && c.flight.packets.len() < maxFlight*3/4
+}
+
+func (c *Conn) packFragment(d *draft, ch *channel, n uint64) {
+	r := ch.reliable
+	f := r.fragments.at(n)
+	r.setDue(n, false)
+	f.sentAt, f.copies = d.now, f.copies+1
+	follows := d.lastEnd == len(d.p) && d.last == cargo{n - 1, ch.index}
+	d.p = packet.AppendFragment(d.p, ch.index, n, f.first, f.last, follows, r.stream.bytes()[f.offset-r.streamAt:][:f.size])
+	d.last, d.lastEnd, d.urgency = cargo{n, ch.index}, len(d.p), ackAtOnce
+	c.load(d, ch, n)
+}
+
+func (r *reliable) fragmentLost(n uint64) {
+	if n < r.fragments.head {
+		return
+	}
+	f := r.fragments.at(n)
+	f.copies--
+	r.setDue(n, f.due || !f.acked && f.copies == 0)
+}
+
+// probe sends the oldest fragment again, as the end of a burst has nothing behind it to show its loss.
+func (r *reliable) probe() {
+	if r.fragments.len() > 0 && r.fragments.front().copies < 8 {
+		r.setDue(r.fragments.head, true)
+	}
+}
+
+func (c *Conn) fragmentAcked(ch *channel, n uint64) {
+	r := ch.reliable
+	if n < r.fragments.head {
+		return
+	}
+	r.setDue(n, false)
+	r.fragments.at(n).acked, r.fragments.at(n).rides = true, 0
+	for r.fragments.len() > 0 && r.fragments.front().acked {
+		f := r.fragments.pop()
+		r.stream.pop(int(f.size))
+		if r.streamAt += uint64(f.size); f.last {
+			c.notify(ch, r.finished, true)
+			r.finished++
+		}
+	}
+	if r.waiting.len() > 0 {
+		c.busy |= ch.bit
+	}
+}
+
+func (c *Conn) onFragment(ch *channel, f *packet.Frame) error {
+	r := ch.reliable
+	fresh, err := r.assembler.Add(f, func(message []byte, owned bool) { c.unread.keep(ch.index, message, owned) })
+	if !fresh || err != nil {
+		return err
+	}
+	if r.received += uint64(len(f.Data)); f.First {
+		r.received += packet.MessageCost
+	}
+	if r.received > r.grant(r.granted) {
+		return errCredit
+	}
+	return nil
+}
+
+// grant is the peer's credit once read has been read.
+func (r *reliable) grant(read uint64) uint64 {
+	return read + uint64(r.assembler.Limit+packet.CreditSlack)
+}

@@ -1,0 +1,166 @@
+package transport
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/packet"
+)
+
+// MaxTokenData limits [Identity.Data], in bytes.
+const MaxTokenData = 256
+
+// A token is its version, the server's key, the expiry and a nonce in the clear, and then the sealed identity.
+const (
+	tokenVersion  = 1
+	tokenExpiryAt = 1 + len(PublicKey{})
+	tokenNonceAt  = tokenExpiryAt + 8
+	tokenSealedAt = tokenNonceAt + len(tokenNonce{})
+	minToken      = tokenSealedAt + 8 + packet.TagSize
+
+	// maxSpentTokens bounds the memory of tokens that were used and have not expired.
+	maxSpentTokens = 1 << 18
+)
+
+type tokenNonce [12]byte
+
+// An Identity is what a matchmaker says of a player. The player can neither read nor change it.
+type Identity struct {
+	Player uint64
+	Data   []byte
+}
+
+// A Token lets one client into one server, once. The zero value is no token.
+// Until it is used it is as good as a password, so hand it over by HTTPS or the like.
+type Token struct{ raw string }
+
+func (k TokenKey) aead() cipher.AEAD {
+	// Neither call can fail with a key of this size.
+	block, _ := aes.NewCipher(k.secret[:])
+	gcm, _ := cipher.NewGCM(block)
+	return gcm
+}
+
+// Mint makes a token for the server with the given key.
+func (k TokenKey) Mint(server PublicKey, who Identity, expires time.Time) (Token, error) {
+	switch {
+	case k == TokenKey{}:
+		return Token{}, errors.New("transport: a token needs a token key")
+	case server == PublicKey{}:
+		return Token{}, errors.New("transport: a token needs the server's public key")
+	case len(who.Data) > MaxTokenData:
+		return Token{}, fmt.Errorf("transport: a token holds at most %d bytes of data, not %d", MaxTokenData, len(who.Data))
+	}
+	var nonce tokenNonce
+	rand.Read(nonce[:])
+	return k.seal(server, who, expires, nonce), nil
+}
+
+func (k TokenKey) seal(server PublicKey, who Identity, expires time.Time, nonce tokenNonce) Token {
+	head := binary.BigEndian.AppendUint64(append([]byte{tokenVersion}, server[:]...), uint64(expires.Unix()))
+	head = append(head, nonce[:]...)
+	plain := append(binary.BigEndian.AppendUint64(nil, who.Player), who.Data...)
+	return Token{string(head) + string(k.aead().Seal(nil, nonce[:], plain, head))}
+}
+
+func tokenFrom(raw []byte) (Token, bool) {
+	return Token{string(raw)}, len(raw) >= minToken && len(raw) <= minToken+MaxTokenData && raw[0] == tokenVersion
+}
+
+// ParseToken reads what [Token.String] writes.
+func ParseToken(text string) (Token, error) {
+	digits, err := cutKeyPrefix(text, tokenPrefix)
+	if err != nil {
+		return Token{}, err
+	}
+	raw, err := base64.RawURLEncoding.DecodeString(digits)
+	if t, ok := tokenFrom(raw); ok && err == nil {
+		return t, nil
+	}
+	return Token{}, errors.New("the connect token is damaged, cut short, or from a newer version")
+}
+
+// String is safe in a URL.
+func (t Token) String() string {
+	return tokenPrefix + base64.RawURLEncoding.EncodeToString([]byte(t.raw))
+}
+
+// MarshalText gives the same text as String.
+func (t Token) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText is [ParseToken].
+func (t *Token) UnmarshalText(text []byte) (err error) {
+	*t, err = ParseToken(string(text))
+	return err
+}
+
+// Server is the key of the server that the token is for.
+func (t Token) Server() (k PublicKey) {
+	if t.raw != "" {
+		copy(k[:], t.raw[1:])
+	}
+	return k
+}
+
+// Expires is the end of the token's last second.
+func (t Token) Expires() time.Time {
+	if t.raw == "" {
+		return time.Time{}
+	}
+	return time.Unix(int64(binary.BigEndian.Uint64([]byte(t.raw[tokenExpiryAt:tokenNonceAt])))+1, 0)
+}
+
+func (t Token) nonce() (n tokenNonce) {
+	copy(n[:], t.raw[tokenNonceAt:])
+	return n
+}
+
+// A tokenGate checks tokens for one server, and remembers the used ones until they expire.
+type tokenGate struct {
+	aead     cipher.AEAD
+	server   PublicKey
+	spent    map[tokenNonce]int64 // to the expiry, in Unix seconds
+	prunedAt int64                // it never falls, so a clock that is set back revives no token
+}
+
+func (g *tokenGate) check(now time.Time, raw []byte) (Token, Identity, error) {
+	refuse := func(text string) (Token, Identity, error) {
+		return Token{}, Identity{}, Reason{Code: CodeToken, Text: text}
+	}
+	if len(raw) == 0 {
+		return refuse("this server needs a connect token")
+	}
+	t, ok := tokenFrom(raw)
+	if !ok {
+		return refuse("it is damaged")
+	}
+	plain, err := g.aead.Open(nil, raw[tokenNonceAt:tokenSealedAt], raw[tokenSealedAt:], raw[:tokenSealedAt])
+	if second := now.Unix(); second >= g.prunedAt+60 {
+		g.prunedAt = second
+		maps.DeleteFunc(g.spent, func(_ tokenNonce, expiry int64) bool { return expiry <= second })
+	}
+	_, used := g.spent[t.nonce()]
+	switch {
+	case err != nil:
+		return refuse("it was not made with this server's token key")
+	case t.Server() != g.server:
+		return refuse("it is for another server")
+	case t.Expires().Unix() <= max(now.Unix(), g.prunedAt):
+		return refuse("it has expired")
+	case used:
+		return refuse("it has been used")
+	case len(g.spent) >= maxSpentTokens:
+		return refuse("the server cannot remember more tokens; give them shorter lives")
+	}
+	return t, Identity{Player: binary.BigEndian.Uint64(plain), Data: bytes.Clone(plain[8:])}, nil
+}
+
+func (g *tokenGate) spend(t Token) { g.spent[t.nonce()] = t.Expires().Unix() }
