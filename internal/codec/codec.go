@@ -1,8 +1,22 @@
-// Package codec codes one row against one baseline, and knows nothing of packets.
+// Package codec codes one row against one baseline, with prefix codes that the server learns from the match.
+// It knows nothing of packets.
+//
+// A row goes as one section for each audience, and a section as blocks of up to 32 lanes. Both ends predict each
+// lane from the baseline. A block starts with a mask of the lanes that differ from their prediction, and then has
+// one symbol for each of those, with some plain bits. What a model of a block holds, a [Learner] finds:
+//
+//   - how to predict a lane: from its rate, or by a steady drift such as gravity or a timer;
+//   - the masks that are common, and a code for them;
+//   - a lane's literals: differences, values and flipped bits that keep coming back;
+//   - up to four codes for a lane's symbols, and the earlier lane whose symbol chooses among them.
+//
+// There is a model for each class of baseline age. Where a section ends depends on its bits and its age, never on
+// the baseline's values, so a tool that lacks the baseline can still step over it. Everything is integer arithmetic,
+// learning included. PROTOCOL.md has the format to the bit.
 package codec
 
 import (
-	"errors"
+	"math/bits"
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/schema"
@@ -11,86 +25,150 @@ import (
 // Codes is one version of the codes for a schema's rows. It is immutable and safe for concurrent use.
 type Codes struct {
 	Version uint32
-	schema  *schema.Schema
+
+	layout *layout
+	models [][classes]*model // by block
+	data   []byte            // as it travels
 }
 
-// Default returns version 0, which both ends know without being told.
-func Default(s *schema.Schema, tickRate int) *Codes { return &Codes{schema: s} }
+// A baseline's age puts a section in one of these classes: 0 for no baseline, then 1, 2 to 3, 4 to 7, 8 to 15,
+// and anything older.
+const classes = 6
+
+// maxAge is the most ticks that a prediction spans.
+const maxAge = 1024
+
+// against returns the baseline and the age to predict from, and their class.
+func (s *section) against(base []int32, age int) (_ []int32, _ int64, class int) {
+	if base == nil {
+		return s.zero, 0, 0
+	}
+	age = min(max(age, 1), maxAge)
+	return base, int64(age), classOf(age)
+}
+
+func classOf(age int) int { return min(bits.Len(uint(age)), classes-1) }
 
 // Encode writes the fields of cur that have exactly this audience, against a baseline that is age ticks older.
-// A nil base codes them from nothing.
+// A nil base codes them from nothing. Both rows must be valid. A section with no fields takes no bits.
 func (c *Codes) Encode(w *bitstream.Writer, table int, audience schema.Audience, base, cur []int32, age int) {
-	fields := c.schema.Tables[table].Row.Fields
-	for i := range fields {
-		switch f := &fields[i]; {
-		case f.Audience != audience:
-		case base == nil:
-			f.Write(w, cur)
-		default:
-			for lane := f.Lane; lane < f.Lane+f.Lanes; lane++ {
-				w.WriteVarint(int64(cur[lane] - base[lane]))
-			}
-		}
+	s := c.layout.section(table, audience)
+	base, ticks, class := s.against(base, age)
+	for b := s.first; b < s.end; b++ {
+		c.models[b][class].encode(w, base, cur, ticks)
 	}
 }
 
-// Decode reads what Encode wrote. It sets every lane of this audience in out, and no other. The lanes of wider
-// audiences must be in out already, and out must not be base.
+// Decode reads what Encode wrote. It sets every lane of this audience in out, and no other; out must not be base.
+// Whatever the bits, and even if r fails, a valid base gives valid lanes.
 func (c *Codes) Decode(r *bitstream.Reader, table int, audience schema.Audience, base, out []int32, age int) {
-	c.Explain(r, table, audience, base, out, age, func(int) {})
+	c.Explain(r, table, audience, base, out, age, nil)
 }
 
-// Explain is Decode, and calls note after each run of bits with the index of their field, or -1 for the mask.
+// Explain is Decode for tools. After each run of bits it calls note with the index of the field that they belong
+// to, or with -1 for a mask.
 func (c *Codes) Explain(r *bitstream.Reader, table int, audience schema.Audience, base, out []int32, age int, note func(field int)) {
-	fields := c.schema.Tables[table].Row.Fields
-	for i := range fields {
-		switch f := &fields[i]; {
-		case f.Audience != audience:
-			continue
-		case base == nil:
-			f.Read(r, out)
-		default:
-			for lane := f.Lane; lane < f.Lane+f.Lanes; lane++ {
-				out[lane] = base[lane] + int32(r.ReadVarint())
-			}
-			if !f.Valid(out) {
-				r.Fail(bitstream.ErrRange)
-			}
-		}
-		note(i)
+	s := c.layout.section(table, audience)
+	base, ticks, class := s.against(base, age)
+	for b := s.first; b < s.end; b++ {
+		c.models[b][class].decode(r, base, out, ticks, note)
+	}
+	for i := range s.texts {
+		s.texts[i].Trim(out)
 	}
 }
 
 // MaxBits returns the most bits that Encode spends on a section, under any codes.
 func MaxBits(row *schema.Type, audience schema.Audience) int {
 	n := 0
-	for i := range row.Fields {
-		if f := &row.Fields[i]; f.Audience == audience {
-			n += 65 * f.Lanes
+	for i, l := range sectionLanes(row, audience, 1) {
+		if i%blockLanes == 0 {
+			n += maskCodeLimit + 1
 		}
+		n += 1 + laneCodeLimit + bits.Len64(l.span-1)
 	}
 	return n
 }
 
-// Marshal returns the codes as they travel. The caller must not change the bytes.
-func (c *Codes) Marshal() []byte { return []byte{0} }
+// A model is the codes for one block at one class of age.
+type model struct {
+	at        []uint8 // where each lane is in the row
+	lanes     []lane
+	predicted uint32 // the lanes whose prediction is not simply the baseline
+	masks     maskCode
 
-// Unmarshal reads what Marshal wrote.
-func Unmarshal(s *schema.Schema, tickRate int, data []byte) (*Codes, error) {
-	if len(data) != 1 || data[0] != 0 {
-		return nil, errors.New("unknown codes")
-	}
-	return Default(s, tickRate), nil
+	// The model's description is this run of bits in its Codes' data. A default has none.
+	class, from, size int
 }
 
-// A Learner watches rows go by and proposes better codes.
-type Learner struct{}
+func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
+	var guesses [blockLanes]int32
+	var mask uint32
+	for i, at := range m.at {
+		guesses[i%blockLanes] = base[at]
+		mask |= differs(base[at], cur[at]) << (i % blockLanes)
+	}
+	mask &^= m.predicted
+	for left := m.predicted; left != 0; left &= left - 1 {
+		i := bits.TrailingZeros32(left) % blockLanes
+		l := &m.lanes[i]
+		guesses[i] = l.predict(base, cur, age)
+		mask |= differs(guesses[i], cur[l.at]) << i
+	}
+	m.masks.write(w, mask)
 
-// NewLearner returns a Learner that has seen nothing.
-func NewLearner(s *schema.Schema, tickRate int) *Learner { return &Learner{} }
+	var symbols [blockLanes]uint8
+	for ; mask != 0; mask &= mask - 1 {
+		i := bits.TrailingZeros32(mask) % blockLanes
+		l := &m.lanes[i]
+		if !l.holds(int64(cur[l.at])) {
+			w.Fail(bitstream.ErrRange)
+		}
+		t := l.code.table(&symbols)
+		s, plain := l.describe(t, guesses[i], cur[l.at])
+		symbols[i] = s
+		word := t.words[s]
+		w.WriteBits(uint64(word.bits)|plain<<(word.length%16), int(word.length+l.code.symbols[s].plainBits))
+	}
+}
 
-// Observe takes note of a section, with the arguments of Encode.
-func (l *Learner) Observe(table int, audience schema.Audience, base, cur []int32, age int) {}
+func differs(a, b int32) uint32 {
+	if a != b {
+		return 1
+	}
+	return 0
+}
 
-// Propose must be called once a tick. It returns the next version if that is due and would repay its size, or nil.
-func (l *Learner) Propose(current *Codes) *Codes { return nil }
+func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note func(field int)) {
+	for _, at := range m.at {
+		out[at] = base[at]
+	}
+	mask := m.masks.read(r)
+	if note != nil {
+		note(-1)
+	}
+	var symbols [blockLanes]uint8
+	for left := mask | m.predicted; left != 0; left &= left - 1 {
+		i := bits.TrailingZeros32(left) % blockLanes
+		l := &m.lanes[i]
+		guess := base[l.at]
+		if m.predicted>>i&1 != 0 {
+			guess = l.predict(base, out, age)
+		}
+		// A lane that is not in the mask gets the entry 0, the symbol that takes no bits and changes nothing.
+		// Whether it is there is too random to branch on.
+		word := r.Peek()
+		entry := l.code.table(&symbols).entries[uint8(word)] & -uint16(mask>>i&1)
+		s, length := uint8(entry>>8), uint8(entry)
+		r.Skip(int(length))
+		symbols[i] = s
+		v := l.code.symbols[s].apply(guess, word, length)
+		if !l.holds(v) {
+			v = l.wrap(v)
+		}
+		out[l.at] = int32(v)
+		if note != nil && s != same {
+			note(int(l.field))
+		}
+	}
+}

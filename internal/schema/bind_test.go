@@ -221,13 +221,13 @@ func BenchmarkPack(b *testing.B) {
 		var paths [][]int
 		for _, f := range reflect.VisibleFields(reflect.TypeFor[player]()) {
 			switch {
-			case f.Type == reflect.TypeFor[vec]():
+			case f.Type.Name() == "vec":
 				paths = append(paths, []int{0, f.Index[1], 0}, []int{0, f.Index[1], 1}, []int{0, f.Index[1], 2})
 			case !f.Anonymous:
 				paths = append(paths, f.Index)
 			}
 		}
-		for b.Loop() {
+		for range b.N {
 			for i, path := range paths {
 				switch f := reflect.ValueOf(v).Elem().FieldByIndex(path); {
 				case f.CanInt():

@@ -54,6 +54,15 @@ func (f *Field) Valid(lanes []int32) bool {
 	return true
 }
 
+// Trim makes a Text valid, by zeroing it from its first NUL or from its limit.
+func (f *Field) Trim(lanes []int32) {
+	n, own := f.textLength(lanes), lanes[f.Lane:][:f.Lanes]
+	if n/4 < len(own) {
+		own[n/4] &= 1<<(n%4*8) - 1
+		clear(own[n/4+1:])
+	}
+}
+
 // Fit brings v into the field's range: an angle wraps, and anything else is clamped.
 func (f *Field) Fit(v int64) int32 {
 	lo, hi := int64(f.Min), int64(f.Max)

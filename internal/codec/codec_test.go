@@ -1,0 +1,193 @@
+package codec_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// anyRow draws a struct of any kinds, ranges, audiences and rates, of up to the most lanes that a row may have.
+func anyRow(t *rapid.T) reflect.Type {
+	var fields []reflect.StructField
+	var numbers []string
+	for i := range rapid.IntRange(0, 12).Draw(t, "fields") {
+		name, typ := fmt.Sprint("F", i), reflect.TypeFor[int32]()
+		tag := rapid.SampledFrom([]string{"all", "all", "all", "team", "owner", "server"}).Draw(t, "audience")
+		switch rapid.IntRange(0, 7).Draw(t, "kind") {
+		case 0:
+			typ = reflect.TypeFor[bool]()
+		case 1:
+			typ = reflect.TypeFor[uint64]()
+		case 2:
+			typ, tag = reflect.TypeFor[[9]byte](), tag+",text"
+		default:
+			lo := rapid.Int32().Draw(t, "min")
+			tag += fmt.Sprintf(",min=%d,max=%d,%s", lo, rapid.Int32Min(lo).Draw(t, "max"), rapid.SampledFrom([]string{"lerp", "angle"}).Draw(t, "blend"))
+			if len(numbers) > 0 && rapid.Bool().Draw(t, "has rate") {
+				tag += fmt.Sprintf(",rate=%s*%d", rapid.SampledFrom(numbers).Draw(t, "rate"), rapid.IntRange(1, 1<<20).Draw(t, "factor"))
+			}
+			numbers = append(numbers, name)
+		}
+		fields = append(fields, reflect.StructField{Name: name, Type: typ, Tag: reflect.StructTag(`net:"` + tag + `"`)})
+	}
+	slices.Reverse(fields) // so that rates come after the fields that need them
+	wide := reflect.ArrayOf(rapid.SampledFrom([]int{0, 0, 0, 30, 217}).Draw(t, "wide"), reflect.TypeFor[int16]())
+	return reflect.StructOf(append(fields, reflect.StructField{Name: "Wide", Type: wide}))
+}
+
+// stir changes a row in ways that reach every kind of symbol, and the ends of every range.
+func stir(random *rand.Rand, row *schema.Type, old []int32) []int32 {
+	lanes := slices.Clone(old)
+	for i := range row.Fields {
+		f := &row.Fields[i]
+		if random.IntN(1+i%7) != 0 {
+			continue
+		}
+		at := f.Lane + random.IntN(f.Lanes)
+		v := int64(lanes[at])
+		v = [...]int64{v - 40, v - 40, v ^ 64, 5, v + int64(int32(random.Uint32())>>random.IntN(32)), int64(f.Min), int64(f.Max), v + math.MinInt32}[random.IntN(1+(i+3)%8)]
+		if lanes[at] = f.Fit(v); f.Kind == schema.Text {
+			lanes[at] = int32(v)
+			f.Trim(lanes)
+		}
+	}
+	return lanes
+}
+
+func TestAnyRowArrivesUnderAnyVersion(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s, b := schemaOf(t, anyRow(t))
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		rows := [][]int32{make([]int32, b.Type.Lanes), make([]int32, b.Type.Lanes)}
+		b.Type.Zero(rows[0])
+		b.Type.Zero(rows[1])
+		m := match{schema: s}
+		for range 2*tickRate + 10 {
+			rows = [][]int32{stir(random, &b.Type, rows[0]), stir(random, &b.Type, rows[1])}
+			m.rows = append(m.rows, rows)
+		}
+		age := rapid.SampledFrom([]int{1, 1, 3, 20, 100}).Draw(t, "age")
+		for _, c := range m.learn(age) {
+			for i := range 20 {
+				tick := random.IntN(len(m.rows))
+				m.each(tick, age, func(base, cur []int32) { roundTrip(t, s, c, base, cur, age, map[string]int{}) })
+				// Nothing like this was learned.
+				roundTrip(t, s, c, m.rows[i][0], m.rows[tick][1], random.IntN(1<<random.IntN(31)), map[string]int{})
+			}
+		}
+	})
+}
+
+func TestASectionTouchesOnlyItsOwnAudience(t *testing.T) {
+	m := runners(t, 1, 300)
+	c, row := last(m.learn(3)), &m.schema.Tables[0].Row
+	base, cur := m.rows[0][0], m.rows[299][0]
+	for audience := range schema.Server + 1 {
+		hidden, want := slices.Clone(cur), slices.Clone(cur)
+		for _, f := range row.Fields {
+			for at := f.Lane; at < f.Lane+f.Lanes && f.Audience != audience; at++ {
+				hidden[at], want[at] = 1, -77
+			}
+		}
+		w, other := bitstream.NewWriter(make([]byte, 99)), bitstream.NewWriter(make([]byte, 99))
+		c.Encode(w, 0, audience, base, cur, 3)
+		c.Encode(other, 0, audience, base, hidden, 3)
+		assert.Equal(t, w.Bytes(), other.Bytes(), "its bits must tell nothing of other fields")
+		assert.Equal(t, audience == schema.Server, w.Len() == 0, "only a section with no fields is free")
+		out := slices.Repeat([]int32{-77}, len(cur))
+		c.Decode(bitstream.NewReader(w.Bytes()), 0, audience, base, out, 3)
+		assert.Equal(t, want, out)
+	}
+}
+
+func TestASectionCanBeSteppedOverWithoutItsBaseline(t *testing.T) {
+	m := runners(t, 4, 300)
+	c := last(m.learn(3))
+	out, w := make([]int32, len(m.rows[0][0])), bitstream.NewWriter(make([]byte, 1<<16))
+	for tick := 3; tick < len(m.rows); tick++ {
+		m.each(tick, 3, func(base, cur []int32) { c.Encode(w, 0, schema.All, base, cur, 3) })
+	}
+	r := bitstream.NewReader(w.Bytes())
+	for range 4 * 297 {
+		c.Decode(r, 0, schema.All, m.rows[0][0], out, 3)
+	}
+	require.NoError(t, r.Finish())
+	assert.Equal(t, w.Len(), r.Pos())
+}
+
+func TestAValueOutOfRangeFailsTheWriter(t *testing.T) {
+	m := runners(t, 1, 1)
+	cur, w := slices.Clone(m.rows[0][0]), bitstream.NewWriter(make([]byte, 99))
+	cur[0] = -1
+	codec.Default(m.schema, tickRate).Encode(w, 0, schema.All, m.rows[0][0], cur, 1)
+	assert.ErrorIs(t, w.Err(), bitstream.ErrRange)
+}
+
+func TestCodesTravelAndAreShared(t *testing.T) {
+	m := runners(t, 8, 200)
+	sent := last(m.learn(3))
+	data := slices.Clone(sent.Marshal())
+	got, err := codec.Unmarshal(m.schema, tickRate, data)
+	require.NoError(t, err)
+	assert.Equal(t, sent, got)
+
+	sameGame, _ := schemaOf(t, reflect.TypeFor[runner]())
+	again, err := codec.Unmarshal(sameGame, tickRate, data)
+	require.NoError(t, err)
+	assert.Same(t, got, again)
+	faster, err := codec.Unmarshal(sameGame, 2*tickRate, data)
+	require.NoError(t, err)
+	assert.NotSame(t, got, faster)
+
+	for n := range data {
+		_, err := codec.Unmarshal(m.schema, tickRate, data[:n])
+		require.ErrorContains(t, err, "damaged")
+	}
+	_, err = codec.Unmarshal(m.schema, tickRate, make([]byte, codec.MaxSize+1))
+	assert.ErrorContains(t, err, "the limit is")
+}
+
+// checkForeign takes codes and a row from a server that cannot be trusted.
+func checkForeign(t *testing.T, m match, codes, bits []byte, age int) {
+	c, err := codec.Unmarshal(m.schema, tickRate, codes)
+	if err != nil {
+		return
+	}
+	for _, base := range [][]int32{nil, m.rows[0][0]} {
+		r, out := bitstream.NewReader(bits), make([]int32, len(m.rows[0][0]))
+		for audience := range schema.Server + 1 {
+			c.Decode(r, 0, audience, base, out, age)
+		}
+		require.True(t, m.schema.Tables[0].Row.Valid(out))
+		roundTrip(t, m.schema, c, base, out, age, map[string]int{})
+	}
+}
+
+func TestDamagedCodesAreRefusedOrHarmless(t *testing.T) {
+	m := runners(t, 8, 100)
+	data := last(m.learn(3)).Marshal()
+	for i := range 8 * len(data) {
+		damaged := slices.Clone(data)
+		damaged[i/8] ^= 1 << (i % 8)
+		checkForeign(t, m, damaged, data[i/8:], 3)
+	}
+}
+
+func FuzzCodesAndRows(f *testing.F) {
+	m := runners(f, 8, 300)
+	for _, c := range m.learn(3) {
+		f.Add(c.Marshal(), []byte("the bits of some row or other"), 3)
+	}
+	f.Fuzz(func(t *testing.T, codes, bits []byte, age int) { checkForeign(t, m, codes, bits, age) })
+}

@@ -1,0 +1,137 @@
+package codec
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// blockLanes is the most lanes that share a mask.
+const blockLanes = 32
+
+const audiences = int(schema.Server) + 1
+
+// A layout is what follows from the schema and the tick rate alone, and so is the same in every version.
+type layout struct {
+	tickRate int
+	sections []section // by table, then audience
+	blocks   []block
+}
+
+type section struct {
+	first, end int     // its blocks
+	zero       []int32 // the row that stands in for a missing baseline
+	texts      []schema.Field
+}
+
+type block struct {
+	section      int
+	shapes       []shape
+	at           []uint8
+	fresh, delta *model // the defaults, without and with a baseline
+}
+
+// A shape is what the schema says of one lane.
+type shape struct {
+	min     int64
+	span    uint64 // how many values it can take
+	perTick int64  // how far one unit of its rate moves it in a tick, in 2^-29 units; 0 if it has no rate
+	at      uint8  // where it is in the row
+	rate    uint8  // where its rate is; its own place if it has none
+	field   uint8
+	wraps   bool
+	number  bool // near values are alike, unlike those of an id or a text
+}
+
+func (l *layout) section(table int, audience schema.Audience) *section {
+	return &l.sections[table*audiences+int(audience)]
+}
+
+func newLayout(s *schema.Schema, tickRate int) *layout {
+	l := &layout{tickRate: max(tickRate, 1)}
+	for t := range s.Tables {
+		row := &s.Tables[t].Row
+		zero := make([]int32, row.Lanes)
+		row.Zero(zero)
+		for audience := range schema.Audience(audiences) {
+			sec := section{first: len(l.blocks), zero: zero}
+			for shapes := range slices.Chunk(sectionLanes(row, audience, l.tickRate), blockLanes) {
+				l.blocks = append(l.blocks, newBlock(len(l.sections), shapes))
+			}
+			sec.end = len(l.blocks)
+			for _, f := range row.Fields {
+				if f.Kind == schema.Text && f.Audience == audience {
+					sec.texts = append(sec.texts, f)
+				}
+			}
+			l.sections = append(l.sections, sec)
+		}
+	}
+	return l
+}
+
+func newBlock(section int, shapes []shape) block {
+	b := block{section: section, shapes: shapes}
+	for _, s := range shapes {
+		b.at = append(b.at, s.at)
+	}
+	var p plan
+	p.setDefault(&b, 0)
+	b.fresh = p.build(&b, 0)
+	p.setDefault(&b, 1)
+	b.delta = p.build(&b, 1)
+	return b
+}
+
+// sectionLanes returns a section's lanes in the order they are coded: that of the fields, except that each rate
+// moves up to just before the first field that needs it. Only a rate of the same audience counts.
+func sectionLanes(row *schema.Type, audience schema.Audience, tickRate int) (shapes []shape) {
+	placed := make([]bool, len(row.Fields))
+	var place func(index int)
+	place = func(index int) {
+		f := &row.Fields[index]
+		if placed[index] || f.Audience != audience {
+			return
+		}
+		placed[index] = true
+		s := shape{min: int64(f.Min), span: uint64(uint32(f.Max-f.Min)) + 1, field: uint8(index), wraps: f.Blend == schema.Angle}
+		s.number = f.Kind != schema.Text && f.Kind != schema.Ref && f.Kind != schema.Player
+		if f.Kind == schema.Text {
+			s.min, s.span = math.MinInt32, 1<<32
+		}
+		for at := f.Lane; at < f.Lane+f.Lanes; at++ {
+			s.at, s.rate = uint8(at), uint8(at)
+			if f.Rate >= 0 && row.Fields[f.Rate].Audience == audience {
+				place(f.Rate)
+				s.rate, s.perTick = uint8(row.Fields[f.Rate].Lane), f.RateScale<<13/int64(tickRate)
+			}
+			shapes = append(shapes, s)
+		}
+	}
+	for index := range row.Fields {
+		place(index)
+	}
+	return shapes
+}
+
+func (s *shape) holds(v int64) bool { return uint64(v-s.min) < s.span }
+
+func (s *shape) wrap(v int64) int64 {
+	if v = (v - s.min) % int64(s.span); v < 0 {
+		v += int64(s.span)
+	}
+	return v + s.min
+}
+
+// residual returns the shortest way from guess to v, which may go round the end of the range.
+func (s *shape) residual(guess, v int32) int64 {
+	d, span := int64(v)-int64(guess), int64(s.span)
+	switch {
+	case 2*d >= span:
+		return d - span
+	case 2*d < -span:
+		return d + span
+	}
+	return d
+}

@@ -1,0 +1,212 @@
+package codec
+
+import (
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+const (
+	longestInterval = 64      // seconds between rounds of learning, which start one second apart
+	samplesPerTick  = 8       // of each section, on average
+	maxSamples      = 8192    // of each section; twice as many gain under 0.1 bit a row on real movement
+	maxSampleLanes  = 1 << 18 // in all the samples of a section, which bounds the memory for wide rows
+	minSamples      = 8       // that a model is fitted to
+	workPerTick     = 4096    // samples that a tick goes through before it leaves the rest of a round to the next
+)
+
+// A Learner watches rows go by and proposes better codes. One goroutine at a time may use it. The same calls give
+// the same codes on every machine, and it allocates only for a version that it returns.
+type Learner struct {
+	layout *layout
+	pools  []pool // by section
+	random uint32
+
+	tick, due int // counted in calls of Propose
+	lastRound int // the tick at which the pools started to count
+	round     round
+	fitter    fitter
+	out       bitstream.Writer
+}
+
+// A pool holds a section's latest samples. Each is a baseline followed by the row, both whole.
+type pool struct {
+	lanes  int
+	rows   []int32
+	ages   []uint16 // 0 for no baseline
+	next   int      // the oldest sample, once the pool is full
+	frozen bool     // the fitter is reading it
+
+	seen    [classes]int // sections observed since the last round
+	offered int          // and in this tick
+	stride  int          // one in this many is sampled, on average
+	skip    int          // how many to pass before the next sample
+}
+
+func (p *pool) sample(i int) (base, cur []int32) {
+	both := p.rows[i*2*p.lanes:][:2*p.lanes]
+	return both[:p.lanes], both[p.lanes:]
+}
+
+// A round fits each model that has samples, over as many ticks as it takes.
+type round struct {
+	running  bool
+	next     int // the model to look at: block*classes + class
+	past     int // ticks that the pools' counts cover
+	future   int // ticks that the new codes would serve for
+	expected [][classes]int64
+
+	spent, saved int64            // bits that the current codes would spend in that time, and that the new would save
+	plans        bitstream.Writer // the new models, one after the other
+	planBytes    []byte
+	runs         []run // by model: where it is in plans, if it is
+}
+
+type run struct{ from, size int }
+
+// NewLearner returns a Learner that has seen nothing.
+func NewLearner(s *schema.Schema, tickRate int) *Learner {
+	l := &Learner{layout: Default(s, tickRate).layout, random: 1}
+	l.due = l.layout.tickRate
+	l.pools = make([]pool, len(l.layout.sections))
+	for i, sec := range l.layout.sections {
+		if sec.first < sec.end {
+			lanes := len(sec.zero)
+			room := min(maxSamples, maxSampleLanes/(2*lanes))
+			l.pools[i] = pool{lanes: lanes, rows: make([]int32, room*2*lanes), ages: make([]uint16, 0, room), stride: 1}
+		}
+	}
+	l.round.expected = make([][classes]int64, len(l.pools))
+	l.round.planBytes = make([]byte, MaxSize)
+	l.round.runs = make([]run, len(l.layout.blocks)*classes)
+	l.out.ResetTo(make([]byte, MaxSize))
+	l.fitter.entropy = entropyTable()
+	return l
+}
+
+// Observe takes note of a section, with the arguments of Encode. It keeps only a few a tick, and passes the rest
+// in nanoseconds, so it can be given every one.
+func (l *Learner) Observe(table int, audience schema.Audience, base, cur []int32, age int) {
+	p := &l.pools[table*audiences+int(audience)]
+	base, ticks, class := l.layout.section(table, audience).against(base, age)
+	p.seen[class]++
+	p.offered++
+	if p.skip--; p.skip >= 0 || p.frozen || p.lanes == 0 {
+		return
+	}
+	// A random gap cannot fall into step with the order of the rows.
+	l.random = l.random*1664525 + 1013904223
+	p.skip = int(l.random>>8) % (2*p.stride - 1)
+	if p.next == len(p.ages) {
+		p.ages = append(p.ages, 0)
+	}
+	sampleBase, sampleCur := p.sample(p.next)
+	copy(sampleBase, base)
+	copy(sampleCur, cur)
+	p.ages[p.next] = uint16(ticks)
+	p.next = (p.next + 1) % cap(p.ages)
+}
+
+// Propose must be called once a tick, with the newest codes. It returns the next version, or nil: mostly because
+// none is due, or else because it would not repay its own size. The work is spread over ticks.
+func (l *Learner) Propose(current *Codes) *Codes {
+	for i := range l.pools {
+		if p := &l.pools[i]; p.offered > 0 {
+			p.stride, p.offered = max(p.offered/samplesPerTick, 1), 0
+			p.skip = min(p.skip, 2*p.stride)
+		}
+	}
+	if l.tick++; !l.round.running {
+		if l.tick < l.due {
+			return nil
+		}
+		l.startRound()
+	}
+	for work := 0; work < workPerTick; {
+		if l.round.next == len(l.round.runs) {
+			return l.finishRound(current)
+		}
+		work += l.advance(current)
+	}
+	return nil
+}
+
+func (l *Learner) startRound() {
+	r := &l.round
+	r.running, r.next, r.spent, r.saved = true, 0, 0, 0
+	r.past, r.future = l.tick-l.lastRound, min(l.tick, longestInterval*l.layout.tickRate)
+	l.tick = r.future // beyond the longest interval, the age of the match no longer matters
+	l.lastRound, l.due = l.tick, l.tick+r.future
+	r.plans.ResetTo(r.planBytes)
+	clear(r.runs)
+	for i := range l.pools {
+		for class, n := range l.pools[i].seen {
+			r.expected[i][class] = int64(n) * int64(r.future) / int64(r.past)
+		}
+		clear(l.pools[i].seen[:])
+	}
+}
+
+// advance takes the next step of the round, and returns how many samples that went through.
+func (l *Learner) advance(current *Codes) (work int) {
+	r, f := &l.round, &l.fitter
+	index, class := r.next/classes, r.next%classes
+	b := &l.layout.blocks[index]
+	p, expected := &l.pools[b.section], r.expected[b.section][class]
+	if !p.frozen {
+		if p.frozen = expected > 0 && f.start(b, class, p); !p.frozen {
+			r.next++
+		}
+		return 0
+	}
+	if f.step() {
+		return len(f.picks)
+	}
+	before, from := f.measure(current.models[index][class]), r.plans.Len()
+	walker{w: &r.plans}.plan(&f.plan, b)
+	size, samples := int64(r.plans.Len()-from), int64(len(f.picks))
+	// A model flatters the samples that it was fitted to, by about a quarter of its own size.
+	saved := (before - f.bits - size/4) * expected / samples
+	r.spent += before * expected / samples
+	if old := current.own(index, class); r.plans.Err() == nil && saved > max(size-int64(old.size), 0) {
+		r.runs[r.next] = run{from, int(size)}
+		r.saved += saved
+	} else {
+		r.plans.Rewind(from)
+	}
+	p.frozen = false
+	r.next++
+	return len(f.picks)
+}
+
+// own returns where c describes a model for exactly this class. The size is 0 if it does not.
+func (c *Codes) own(block, class int) run {
+	if m := c.models[block][class]; m.class == class {
+		return run{m.from, m.size}
+	}
+	return run{}
+}
+
+func (l *Learner) finishRound(current *Codes) *Codes {
+	r, w := &l.round, &l.out
+	r.running = false
+	w.Reset()
+	w.WriteUvarint(uint64(current.Version + 1))
+	for i, m := range r.runs {
+		source := r.planBytes
+		if m.size == 0 {
+			source, m = current.data, current.own(i/classes, i%classes)
+		}
+		w.WriteBool(m.size > 0)
+		w.Splice(source, m.from, m.size)
+	}
+	// Each client is sent the codes but sees only some of the rows, so a gain under 1% is not worth a version.
+	if w.Err() != nil || r.saved <= int64(w.Len()) || r.saved < r.spent/100 {
+		return nil
+	}
+	// Going through the parser makes sure that the server uses just what its clients will.
+	next, err := l.layout.parse(w.Bytes())
+	if err != nil {
+		return nil
+	}
+	return next
+}

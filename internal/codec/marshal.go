@@ -1,0 +1,247 @@
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// MaxSize is the most bytes that marshalled codes take. A typical game's take well under a tenth of it.
+const MaxSize = 16 << 10
+
+// Default returns version 0, which both ends know without being told.
+func Default(s *schema.Schema, tickRate int) *Codes {
+	c, _ := Unmarshal(s, tickRate, version0) // it has nothing to refuse
+	return c
+}
+
+var version0 = []byte{1} // the Uvarint 0, and no models
+
+// Marshal returns the codes as they travel. The caller must not change the bytes.
+func (c *Codes) Marshal() []byte { return c.data }
+
+// recent lets a thousand clients in one process share their codes, and so the CPU's cache.
+var recent struct {
+	sync.Mutex
+	entries [16]recentCodes // the newest first
+}
+
+type recentCodes struct {
+	schema uint64
+	codes  *Codes
+}
+
+// Unmarshal reads what Marshal wrote for the same schema and tick rate. It does not keep data.
+func Unmarshal(s *schema.Schema, tickRate int, data []byte) (*Codes, error) {
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("the row codes take %d bytes; the limit is %d", len(data), MaxSize)
+	}
+	hash := s.TypesHash()
+	recent.Lock()
+	defer recent.Unlock()
+	var l *layout
+	for _, e := range recent.entries {
+		if e.codes != nil && e.schema == hash && e.codes.layout.tickRate == tickRate {
+			if l = e.codes.layout; bytes.Equal(e.codes.data, data) {
+				return e.codes, nil
+			}
+		}
+	}
+	if l == nil {
+		l = newLayout(s, tickRate)
+	}
+	c, err := l.parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("the row codes are damaged: %w", err)
+	}
+	copy(recent.entries[1:], recent.entries[:])
+	recent.entries[0] = recentCodes{hash, c}
+	return c, nil
+}
+
+func (l *layout) parse(data []byte) (*Codes, error) {
+	c := &Codes{layout: l, models: make([][classes]*model, len(l.blocks)), data: bytes.Clone(data)}
+	r := bitstream.NewReader(data)
+	version := r.ReadUvarint()
+	if c.Version = uint32(version); version > math.MaxUint32 {
+		r.Fail(bitstream.ErrRange)
+	}
+	var p plan
+	for i := 0; i < len(l.blocks)*classes && version > 0; i++ {
+		if !r.ReadBool() {
+			continue
+		}
+		b, class, from := &l.blocks[i/classes], i%classes, r.Pos()
+		p.setDefault(b, class)
+		if (walker{r: r}).plan(&p, b); r.Err() == nil {
+			m := p.build(b, class)
+			m.from, m.size = from, r.Pos()-from
+			c.models[i/classes][class] = m
+		}
+	}
+	for b := range c.models {
+		l.blocks[b].fillGaps(&c.models[b])
+	}
+	return c, r.Finish()
+}
+
+// fillGaps gives each class that has no model the next younger one's, or else the youngest there is, or the default.
+func (b *block) fillGaps(models *[classes]*model) {
+	if models[0] == nil {
+		models[0] = b.fresh
+	}
+	standIn := b.delta
+	if i := slices.IndexFunc(models[1:], func(m *model) bool { return m != nil }); i >= 0 {
+		standIn = models[1+i]
+	}
+	for class := 1; class < classes; class++ {
+		if models[class] == nil {
+			models[class] = standIn
+		}
+		standIn = models[class]
+	}
+}
+
+// A walker is the one definition of how a plan travels. It writes what it visits if it has a w, and else reads
+// into it. Whatever it reads is in range, even after an error.
+type walker struct {
+	w *bitstream.Writer
+	r *bitstream.Reader
+}
+
+// ranged visits a number in a fixed width.
+func (k walker) ranged(v, lo, hi int) int {
+	if k.w != nil {
+		k.w.WriteRange(int64(v), int64(lo), int64(hi))
+		return v
+	}
+	return int(k.r.ReadRange(int64(lo), int64(hi)))
+}
+
+// near visits a number by its distance from a guess.
+func (k walker) near(v, guess, lo, hi int64) int64 {
+	if k.w != nil {
+		k.w.WriteVarint(v - guess)
+		return v
+	}
+	if v = guess + k.r.ReadVarint(); v < lo || v > hi {
+		k.r.Fail(bitstream.ErrRange)
+		return lo
+	}
+	return v
+}
+
+// above visits a number by its distance from the least it can be.
+func (k walker) above(v, lo, hi int64) int64 {
+	if k.w != nil {
+		k.w.WriteUvarint(uint64(v - lo))
+		return v
+	}
+	gap := k.r.ReadUvarint()
+	if lo > hi || gap > uint64(hi-lo) {
+		k.r.Fail(bitstream.ErrRange)
+		return hi
+	}
+	return lo + int64(gap)
+}
+
+func (k walker) plan(p *plan, b *block) {
+	lively := p.lively
+	p.lively = 0
+	for i := range b.shapes {
+		p.lively |= uint32(k.ranged(int(lively>>i&1), 0, 1)) << i
+	}
+	p.maskCount = k.ranged(p.maskCount, 0, maxMasks)
+	least, most := int64(0), int64(1)<<bits.OnesCount32(p.lively)-1
+	for i, mask := range p.masks[:p.maskCount] {
+		packed := k.above(int64(gather(mask, p.lively)), least, most)
+		p.masks[i], least = spread(uint32(packed), p.lively), packed+1
+	}
+	if lengths := p.maskLengths[:p.maskCount+1]; p.maskCount == 0 {
+		lengths[0] = 0
+	} else {
+		for i, n := range lengths {
+			lengths[i] = uint8(k.ranged(int(n), 1, maskCodeLimit))
+		}
+		k.checkComplete(lengths)
+	}
+	for i := range b.shapes {
+		k.lane(&p.lanes[i], &b.shapes[i], i)
+	}
+}
+
+func (k walker) lane(p *lanePlan, s *shape, index int) {
+	if s.perTick != 0 {
+		p.weight = k.ranged(p.weight, 0, noRate)
+	} else {
+		p.drift = int(k.near(int64(p.drift), 0, math.MinInt32, math.MaxInt32))
+	}
+	most := int64(maxTables)
+	if index == 0 {
+		most = 1 // no earlier lane could choose
+	}
+	if p.tableCount = int(k.above(int64(p.tableCount), 0, most)); p.tableCount == 0 {
+		return
+	}
+	if p.tableCount > 1 {
+		p.parent = k.ranged(p.parent, 0, index-1)
+	}
+	least := int64(1)
+	for i, cut := range p.cuts[:p.tableCount-1] {
+		p.cuts[i] = int(k.above(int64(cut), least, escape))
+		least = int64(p.cuts[i]) + 1
+	}
+	p.literalCount = int(k.above(int64(p.literalCount), 0, maxLiterals))
+	for i, lit := range p.literals[:p.literalCount] {
+		p.literals[i] = literal{k.ranged(lit.kind, 0, literalKinds-1), int32(k.near(int64(lit.value), 0, math.MinInt32, math.MaxInt32))}
+	}
+	for t := range p.tableCount {
+		k.table(&p.lengths[t], p.literalCount)
+	}
+}
+
+// table visits the lengths of the escape, the literals, and the buckets up to the last that has a code.
+func (k walker) table(lengths *[symbolCount]uint8, literalCount int) {
+	if lengths[escape] = uint8(k.ranged(int(lengths[escape]), 0, laneCodeLimit)); lengths[escape] == 0 {
+		return
+	}
+	used := buckets
+	for used > 0 && lengths[firstBucket+used-1] == 0 {
+		used--
+	}
+	used = k.ranged(used, 0, buckets)
+	const none = laneCodeLimit + 1 // a symbol without a code is like a very rare one
+	previous := int64(3)
+	for _, run := range [...][]uint8{lengths[firstLiteral:][:literalCount], lengths[firstBucket:][:used]} {
+		for i, n := range run {
+			if n == 0 {
+				n = none
+			}
+			previous = k.near(int64(n), previous, 1, none)
+			run[i] = uint8(previous % none)
+		}
+	}
+	k.checkComplete(lengths[:])
+}
+
+var errIncomplete = errors.New("the lengths are not those of a complete prefix code")
+
+// checkComplete makes sure that every string of bits starts with exactly one code, so that decoding cannot fail.
+func (k walker) checkComplete(lengths []uint8) {
+	share := 0
+	for _, n := range lengths {
+		if n > 0 {
+			share += 1 << (maskCodeLimit - n)
+		}
+	}
+	if k.r != nil && share != 1<<maskCodeLimit {
+		k.r.Fail(errIncomplete)
+	}
+}

@@ -1,0 +1,82 @@
+package codec
+
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/bitstream"
+)
+
+const (
+	maxMasks      = 255
+	maskCodeLimit = 11
+)
+
+// A maskCode gives each common mask a code. Any other goes after an escape: a bit for each lively lane, and then,
+// if there are quiet lanes, a flag that says whether a bit for each of those follows.
+type maskCode struct {
+	lively, quiet uint32
+	masks         []uint32   // by symbol; the one after them is the escape
+	entries       []uint16   // by the next bits, of which len(entries)-1 is the mask: symbol<<8 | the length of its code
+	slots         []maskSlot // a hash table, under half full, whose length is a power of two
+	escape        word
+}
+
+type maskSlot struct {
+	mask uint32
+	word word // of length 0 in an empty slot
+}
+
+// scatter mixes a key for a hash table of up to 4,096 slots.
+func scatter(key uint32) int { return int(key * 0x9e3779b1 >> 20) }
+
+// slot returns the place of the mask, or the empty one where it would be.
+func (c *maskCode) slot(mask uint32) *maskSlot {
+	for i := scatter(mask); ; i++ {
+		if s := &c.slots[i&(len(c.slots)-1)]; s.mask == mask || s.word.length == 0 {
+			return s
+		}
+	}
+}
+
+func (c *maskCode) write(w *bitstream.Writer, mask uint32) {
+	if word := c.slot(mask).word; word.length != 0 {
+		w.WriteBits(uint64(word.bits), int(word.length))
+		return
+	}
+	w.WriteBits(uint64(c.escape.bits), int(c.escape.length))
+	w.WriteBits(uint64(gather(mask, c.lively)), bits.OnesCount32(c.lively))
+	if c.quiet != 0 {
+		if w.WriteBool(mask&c.quiet != 0); mask&c.quiet != 0 {
+			w.WriteBits(uint64(gather(mask, c.quiet)), bits.OnesCount32(c.quiet))
+		}
+	}
+}
+
+func (c *maskCode) read(r *bitstream.Reader) uint32 {
+	entry := c.entries[r.Peek()&uint64(len(c.entries)-1)]
+	r.Skip(int(entry & 0xff))
+	if s := int(entry >> 8); s < len(c.masks) {
+		return c.masks[s]
+	}
+	mask := spread(uint32(r.ReadBits(bits.OnesCount32(c.lively))), c.lively)
+	if c.quiet != 0 && r.ReadBool() {
+		mask |= spread(uint32(r.ReadBits(bits.OnesCount32(c.quiet))), c.quiet)
+	}
+	return mask
+}
+
+// gather packs the bits of mask that lanes picks into the lowest bits.
+func gather(mask, lanes uint32) (packed uint32) {
+	for i := 0; lanes != 0; i, lanes = i+1, lanes&(lanes-1) {
+		packed |= mask >> bits.TrailingZeros32(lanes) & 1 << i
+	}
+	return packed
+}
+
+// spread undoes gather.
+func spread(packed, lanes uint32) (mask uint32) {
+	for ; lanes != 0; packed, lanes = packed>>1, lanes&(lanes-1) {
+		mask |= lanes & -lanes * (packed & 1)
+	}
+	return mask
+}

@@ -1,0 +1,170 @@
+package codec
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+// A plan is a model as a Learner makes it and as it travels: plain data of a fixed size, without the tables that
+// make it fast. Each list of code lengths is a complete prefix code, or all zero if only the escape is left.
+type plan struct {
+	lively      uint32
+	maskCount   int
+	masks       [maxMasks]uint32    // rising, and within lively
+	maskLengths [maxMasks + 1]uint8 // the escape's follows the last mask's
+	lanes       [blockLanes]lanePlan
+}
+
+type lanePlan struct {
+	weight int // of the new rate
+	drift  int // in 256ths of a unit a tick
+
+	tableCount   int // 0 for the default code
+	parent       int
+	cuts         [maxTables - 1]int // rising: from each of these symbols of the parent on, the next table is used
+	literalCount int
+	literals     [maxLiterals]literal
+	lengths      [maxTables][symbolCount]uint8
+}
+
+func (b *block) allLanes() uint32 { return 1<<len(b.shapes) - 1 }
+
+func (p *plan) setDefault(b *block, class int) {
+	p.lively, p.maskCount, p.maskLengths[0] = b.allLanes(), 0, 0
+	if class > 0 {
+		p.maskCount, p.masks[0], p.maskLengths[0], p.maskLengths[1] = 1, 0, 1, 1
+	}
+	for i := range b.shapes {
+		p.lanes[i] = lanePlan{weight: fullWeight / 2}
+	}
+}
+
+// build makes the model, in a handful of allocations however many lanes it has.
+func (p *plan) build(b *block, class int) *model {
+	m := &model{at: b.at, lanes: make([]lane, len(b.shapes)), masks: p.buildMasks(b), class: class}
+	codeCount, tableCount, literalCount := 0, 0, 0
+	for i := range m.lanes {
+		codeCount += min(p.lanes[i].tableCount, 1)
+		tableCount += p.lanes[i].tableCount
+		literalCount += p.lanes[i].literalCount
+	}
+	codes, tables, literals := make([]laneCode, codeCount), make([]table, tableCount), make([]literal, literalCount)
+	for i := range m.lanes {
+		l, lp := &m.lanes[i], &p.lanes[i]
+		if *l = newLane(&b.shapes[i], lp.weight, lp.drift); class > 0 && l.moves() {
+			m.predicted |= 1 << i
+		}
+		if lp.tableCount == 0 {
+			l.code = defaultCode(&l.shape, class)
+			continue
+		}
+		l.code, codes = &codes[0], codes[1:]
+		l.code.tables, tables = tables[:lp.tableCount], tables[lp.tableCount:]
+		l.code.literals, literals = literals[:lp.literalCount], literals[lp.literalCount:]
+		lp.fill(l.code, l.escapeBits())
+	}
+	return m
+}
+
+// tableFor returns which table is used after that symbol of the parent.
+func (p *lanePlan) tableFor(parentSymbol int) (t uint8) {
+	for _, cut := range p.cuts[:p.tableCount-1] {
+		if parentSymbol >= cut {
+			t++
+		}
+	}
+	return t
+}
+
+// fill completes c, whose tables and literals have their lengths.
+func (p *lanePlan) fill(c *laneCode, escapeBits uint8) {
+	c.parent, c.symbols = uint8(p.parent), commonSymbols
+	c.symbols[escape].plainBits = escapeBits
+	for i := range c.literals {
+		c.literals[i], c.symbols[firstLiteral+i] = p.literals[i], p.literals[i].symbol()
+	}
+	for s := range c.choose {
+		c.choose[s] = p.tableFor(s)
+	}
+	for i := range c.tables {
+		t := &c.tables[i]
+		assignWords(t.words[:], t.entries[:], p.lengths[i][:])
+		for j, entry := range t.entries {
+			t.entries[j] += uint16(c.symbols[entry>>8].plainBits)
+		}
+	}
+}
+
+func (p *plan) buildMasks(b *block) maskCode {
+	lengths := p.maskLengths[:p.maskCount+1]
+	c := maskCode{
+		lively:  p.lively,
+		quiet:   b.allLanes() &^ p.lively,
+		masks:   slices.Clone(p.masks[:p.maskCount]),
+		entries: make([]uint16, 1<<slices.Max(lengths)),
+		slots:   make([]maskSlot, 4<<bits.Len(uint(p.maskCount))),
+	}
+	var words [maxMasks + 1]word
+	assignWords(words[:], c.entries, lengths)
+	for s, mask := range c.masks {
+		*c.slot(mask) = maskSlot{mask, words[s]}
+	}
+	c.escape = words[p.maskCount]
+	return c
+}
+
+// A word is a symbol's code, in the order of the stream.
+type word struct {
+	bits   uint16
+	length uint8
+}
+
+// assignWords makes the canonical code of the lengths, whose last symbol is the escape: its words by symbol, and
+// its entries by the next bits of a stream, as symbol<<8 | length.
+func assignWords(words []word, entries []uint16, lengths []uint8) {
+	for i := range entries {
+		entries[i] = uint16(len(lengths)-1) << 8 // an escape that is alone takes no bits
+	}
+	next := uint16(0) // the share of all bit strings that is given out, in 65,536ths
+	for length := uint8(1); 1<<length <= len(entries); length++ {
+		for s, n := range lengths {
+			if n != length {
+				continue
+			}
+			words[s] = word{bits.Reverse16(next), length}
+			next += 1 << (16 - length)
+			for i := int(words[s].bits); i < len(entries); i += 1 << length {
+				entries[i] = uint16(s)<<8 | uint16(length)
+			}
+		}
+	}
+}
+
+// defaultLengths is the code of a lane that nothing was learned about. Against a baseline, a wide number gives
+// 4 bits each to the residuals up to 255 and to the escape. Anything else has only the escape.
+func defaultLengths(s *shape, class int) (lengths [symbolCount]uint8) {
+	if class > 0 && s.number && s.escapeBits() > 6 {
+		for b := range 15 {
+			lengths[firstBucket+b] = 4
+		}
+		lengths[escape] = 4
+	}
+	return lengths
+}
+
+// defaultCodes is shared by all lanes that are alike, so that a lane left at its default costs no tables.
+var defaultCodes [2][33]struct {
+	sync.Once
+	laneCode
+}
+
+func defaultCode(s *shape, class int) *laneCode {
+	p := lanePlan{tableCount: 1, lengths: [maxTables][symbolCount]uint8{defaultLengths(s, class)}}
+	c := &defaultCodes[min(p.lengths[0][escape], 1)][s.escapeBits()]
+	c.Do(func() {
+		c.tables = make([]table, 1)
+		p.fill(&c.laneCode, s.escapeBits())
+	})
+	return &c.laneCode
+}
