@@ -72,11 +72,10 @@ func bisector(a Angle) int64 { return int64(sines[a]) + int64(sines[a+1]) }
 
 // sine takes an angle from 0 to Turn-1, and returns a share of one.
 func sine(a Angle) int64 {
-	sign := int64(1)
-	if a >= Turn/2 {
-		a, sign = a-Turn/2, -1
-	}
-	return sign * int64(sines[min(a, Turn/2-a)])
+	// Which half a player faces is a coin toss, so a branch here would be mispredicted half the time.
+	negative := (Turn/2 - 1 - a) >> 31
+	a -= Turn / 2 & negative
+	return int64(sines[min(a, Turn/2-a)] ^ int32(negative) - int32(negative))
 }
 
 // sines covers a quarter turn. It is summed from the Taylor series, because math.Sin differs between CPUs.
