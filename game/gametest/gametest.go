@@ -236,3 +236,6 @@ func (m *Match[W, I]) Until(limit time.Duration, done func() bool) time.Duration
 
 // Watched returns the entity that the game has the player watch, or 0.
 func (m *Match[W, I]) Watched(p game.Player) game.ID { return game.ID(m.match.Seats[p].Watch) }
+
+// Result returns what the game gave to [game.Step.End], and whether it has called that.
+func (m *Match[W, I]) Result() (result any, ended bool) { return m.match.Result, m.match.Ended }
