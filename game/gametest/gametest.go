@@ -191,12 +191,7 @@ func (m *Match[W, I]) Tick() {
 		}
 		p.inputs++
 		if p.think != nil && m.match.Seat(engine.Player(number)) != nil {
-			p.think(m.step, engine.Player(number))
-			m.step.PackInput(p.held)
-			for _, command := range m.step.Outbox {
-				m.queue(game.Player(number), command)
-			}
-			m.step.Outbox = m.step.Outbox[:0]
+			m.think(game.Player(number))
 		}
 		m.frame.Inputs = append(m.frame.Inputs, engine.Input{Player: engine.Player(number), Number: p.inputs, Lanes: p.held})
 	}
@@ -211,6 +206,15 @@ func (m *Match[W, I]) Tick() {
 	}
 	for ; m.mistakes < len(m.match.Mistakes); m.mistakes++ {
 		m.t.Error(m.match.Mistakes[m.mistakes])
+	}
+}
+
+func (m *Match[W, I]) think(bot game.Player) {
+	m.step.Outbox = m.step.Outbox[:0]
+	m.players[bot].think(m.step, engine.Player(bot))
+	m.step.PackInput(m.players[bot].held)
+	for _, command := range m.step.Outbox {
+		m.queue(bot, command)
 	}
 }
 

@@ -1,0 +1,81 @@
+package gametest_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/gametest"
+)
+
+type match = gametest.Match[World, Input]
+
+// A witness stands in for a test that is meant to fail.
+type witness struct {
+	testing.TB
+	said string
+}
+
+func (w *witness) Error(args ...any)                 { w.said += fmt.Sprint(args...) }
+func (w *witness) Fatal(args ...any)                 { w.Error(args...); panic(w) }
+func (w *witness) Fatalf(format string, args ...any) { w.Fatal(fmt.Sprintf(format, args...)) }
+
+func complaint(t *testing.T, g game.Game[World, Input], settings gametest.Settings, play func(*match)) (said string) {
+	w := &witness{TB: t}
+	defer func() {
+		if r := recover(); r != nil && r != w {
+			panic(r)
+		}
+		said = w.said
+	}()
+	play(gametest.New(w, g, settings))
+	return
+}
+
+func TestMisuseIsNamed(t *testing.T) {
+	for want, play := range map[string]func(*match){
+		"Dots.X was set outside its range": func(m *match) { m.Press(m.Join(""), Input{DX: -1}) },
+		"full at 2 players":                func(m *match) { m.Join(""); m.Join(""); m.Join("") },
+		"player 7 is not in the match":     func(m *match) { m.Hold(7, Input{}) },
+		"dots has no Bot":                  func(m *match) { m.JoinBots(1) },
+		"no command of type string":        func(m *match) { m.Send(m.Join(""), "hello") },
+		"had not happened after 1s":        func(m *match) { m.Until(time.Second, func() bool { return false }) },
+	} {
+		assert.Contains(t, complaint(t, dots, gametest.Settings{MaxPlayers: 2}, play), want)
+	}
+	assert.Contains(t, complaint(t, dots, gametest.Settings{Params: map[string]int{"map": 1}}, nil), `no "map"`)
+}
+
+func TestMoveThatWritesAnothersRowFailsTheTest(t *testing.T) {
+	pushy := dots
+	pushy.Move = func(_ *game.Step, w *World, _ game.Player, _ Input) { w.Dots.Edit(w.Dots.Of(1)).X++ }
+	assert.Empty(t, complaint(t, pushy, gametest.Settings{}, func(m *match) { m.Join("") }))
+	assert.Contains(t, complaint(t, pushy, gametest.Settings{}, func(m *match) { m.Join(""); m.Join("") }), "Move wrote to Dots (X)")
+}
+
+func TestPressLastsOneTick(t *testing.T) {
+	m := gametest.New(t, dots, gametest.Settings{})
+	p := m.Join("")
+	m.Hold(p, Input{DX: 1})
+	m.Tick()
+	m.Press(p, Input{})
+	m.Tick()
+	dot, _ := m.World.Dots.Get(m.World.Dots.Of(p))
+	assert.EqualValues(t, 10, dot.X)
+}
+
+func TestKickedPlayerLeavesOnTheNextTick(t *testing.T) {
+	type Ban struct{ Who game.Player }
+	strict := dots
+	strict.Commands = []game.Command[World]{game.OnHost(func(s *game.Step, _ *World, b Ban) { s.Kick(b.Who, "banned") })}
+	m := gametest.New(t, strict, gametest.Settings{})
+	p := m.Join("")
+	assert.Nil(t, m.Send(game.Nobody, Ban{p}))
+	assert.Equal(t, 1, m.World.Dots.Len())
+	m.Tick()
+	assert.Zero(t, m.World.Dots.Len())
+	assert.Contains(t, complaint(t, strict, gametest.Settings{}, func(m *match) { m.Send(m.Join(""), Ban{1}) }), "only the host")
+}
