@@ -20,6 +20,7 @@ type ending struct {
 	tries    int // left
 	sendAt   time.Duration
 	giveUpAt time.Duration // for Finish
+	cutShort bool          // a reliable message was not acknowledged
 	wasOpen  bool          // it counts towards Config.MaxConns
 }
 
@@ -92,6 +93,7 @@ func (c *Conn) abandonMessages() {
 		ch := &c.channels[i]
 		c.discard(ch, ch.nextID)
 		if r := ch.reliable; r != nil {
+			c.ending.cutShort = c.ending.cutShort || !r.idle()
 			for id := r.finished; id < uint64(ch.nextID); id++ {
 				c.notify(ch, id, false)
 			}

@@ -21,6 +21,9 @@ const (
 	DefaultMaxMessage = 4 << 20
 )
 
+// defaultTimeout outlasts the 8 s for which a real rural 5G link was seen to hold packets.
+const defaultTimeout = 10 * time.Second
+
 // A Delivery is what a channel promises.
 type Delivery uint8
 
@@ -113,7 +116,7 @@ func (c *Config) complete() error {
 	if c.Timeout < 0 || c.MaxRTT < 0 || c.MaxConns < 0 || c.HandshakeRate < 0 {
 		return errors.New("transport: Timeout, MaxRTT, MaxConns and HandshakeRate must not be negative")
 	}
-	c.Timeout = min(cmp.Or(c.Timeout, 10*time.Second), longestTimeout)
+	c.Timeout = min(cmp.Or(c.Timeout, defaultTimeout), longestTimeout)
 	c.MaxConns = cmp.Or(c.MaxConns, 16384)
 	c.HandshakeRate = min(cmp.Or(c.HandshakeRate, 800), 1e6)
 	if c.Rand == nil {

@@ -8,15 +8,20 @@ const (
 	// openRate is where a path starts, and what a quiet one returns to: full packets at 100 a second.
 	openRate = 128_000
 	maxRate  = 500_000_000
-	// silentRate holds while nothing is acknowledged. It still carries a game's inputs, so play resumes with the link.
-	silentRate = 16_000
+	// playRate carries a game's inputs or modest snapshots. Silence, stalls and loss take the rate no lower: only a slow link does.
+	playRate = 16_000
 
-	// Queueing up to a tolerance is not congestion: at least minTolerance, and the time of backlog bytes at the rate in use.
+	// Queueing up to a tolerance is not congestion: at least minTolerance and the jitter,
+	// and for a slow flow the time that backlog bytes take at its rate.
 	minTolerance = 8 * time.Millisecond
-	maxTolerance = 100 * time.Millisecond
-	backlog      = 2 * MaxDatagram
+	maxTolerance = 60 * time.Millisecond
+	backlog      = MaxDatagram
 
 	minRound = 20 * time.Millisecond
+	// stallJump is a rise from one round trip to the next that, with next to nothing delivered, shows a stall.
+	stallJump = 80 * time.Millisecond
+	// caution is how long the rate grows slowly after the path's limit was found.
+	caution = 4 * time.Second
 )
 
 // congestion finds the rate of a path. It follows BBR: pace at the rate that the path was measured to deliver,
@@ -25,22 +30,31 @@ const (
 //   - It drains when it sees a standing queue, which is the least of the recent delays as in Copa, and not by a fixed cycle.
 //   - It probes gently, and leaps only to a rate that the spread of its own bursts has shown to be there.
 //   - Each cut is an experiment. If the delay or the loss does not answer to it, the cut is undone.
+//
+// The constants were tuned on the links of congestion_test.go.
 type congestion struct {
 	rate      int64
 	tolerance time.Duration
 	sent      int64 // bytes, ever
 	delivered int64
+	roundAt   time.Duration
+	previous  mark
+	least     time.Duration // the shortest queue of this round
+	highCount int32         // samples in a row above the tolerance
+	draining  bool
+	losses    lossTrial
 
-	roundAt    time.Duration
-	roundSent  int64 // sent, at roundAt
-	used       int64 // the rate at which the last round sent
-	proven     int64 // the best rate at which a burst of this round got through
-	highCount  int   // samples in a row above the tolerance
-	draining   bool
-	high       mark // the first of them
+	roundSent int64 // sent, at roundAt
+	roundRate int64 // rate, at roundAt
+	used      int64 // the rate at which the last round sent
+	lastLeast time.Duration
+	stallAt   time.Duration
+	limitAt   time.Duration
+	policed   bool // that limit showed as loss
+
+	high       mark // the first of highCount
 	leastQueue time.Duration
 	drain      drain
-	losses     lossTrial
 }
 
 // A mark is the moment at which one packet arrived.
@@ -49,9 +63,13 @@ type mark struct {
 	delivered   int64
 }
 
+func (m mark) since(earlier mark) time.Duration {
+	return m.sentAt + m.rtt - earlier.sentAt - earlier.rtt
+}
+
 // rateSince is how fast the path delivered between two marks.
 func (m mark) rateSince(earlier mark) int64 {
-	return rateOf(m.delivered-earlier.delivered, m.sentAt+m.rtt-earlier.sentAt-earlier.rtt)
+	return rateOf(m.delivered-earlier.delivered, m.since(earlier))
 }
 
 // A drain lasts from a cut until the queue is gone.
@@ -60,24 +78,27 @@ type drain struct {
 	firstCutAt       time.Duration
 	cutAt            time.Duration
 	from             mark // the first packet sent after cutAt
-	samples, flat    int
+	peak             mark // the slowest
+	samples          int
+	doubtful         bool // the last cut did not show
 }
 
 func newCongestion(now time.Duration) congestion {
-	return congestion{rate: openRate, tolerance: maxTolerance, roundAt: now}
+	return congestion{rate: openRate, roundRate: openRate, tolerance: maxTolerance, roundAt: now, limitAt: now - caution, stallAt: now - caution}
 }
 
 // onSample takes the round trip r.latest of a packet that left at sentAt, as the end of a burst of burst bytes.
 func (c *congestion) onSample(now, sentAt time.Duration, burst int, r *roundTrip) {
 	m := mark{sentAt, r.latest, c.delivered}
-	queue := r.latest - r.base
-	if c.rate < c.ceiling() {
-		// Whatever else delayed the burst, the link took no longer over it than this.
-		c.proven = max(c.proven, rateOf(int64(burst), queue+time.Millisecond))
-	}
+	delay := r.latest - r.base
+	queue := delay
 	if queue > c.tolerance/4 {
 		queue -= time.Duration(int64(burst) * int64(time.Second) / c.rate) // a burst's wait behind itself is no standing queue
 	}
+	if m.rtt-c.previous.rtt > stallJump && c.previous.rtt > 0 && m.rateSince(c.previous) < minRate {
+		c.stallAt = now
+	}
+	c.previous, c.least = m, min(c.least, queue)
 	switch {
 	case c.draining:
 		c.watchDrain(now, m, queue, r)
@@ -85,25 +106,52 @@ func (c *congestion) onSample(now, sentAt time.Duration, burst int, r *roundTrip
 		c.watchQueue(now, m, queue, r)
 	default:
 		c.highCount = 0
+		c.leap(now, burst, delay, r)
 	}
 	if sentAt >= c.roundAt && now-c.roundAt >= minRound {
 		c.endRound(now, r)
 	}
 }
 
-// ceiling keeps the rate from growing far beyond what has been tried.
-func (c *congestion) ceiling() int64 { return min(max(openRate, 3*c.used), maxRate) }
+// leap raises the rate to nearly that at which a burst got through: whatever else delayed it, the link took no longer over it.
+func (c *congestion) leap(now time.Duration, burst int, delay time.Duration, r *roundTrip) {
+	took := delay + r.jitter/4 + 500*time.Microsecond
+	if int64(burst)*1e6 <= c.rate*int64(took/time.Microsecond) || c.losses.testing || c.policed && now-c.limitAt < caution {
+		return
+	}
+	shown, most := rateOf(int64(burst), took)*15/16, min(4*c.roundRate, 4*max(c.used, openRate), maxRate)
+	if shown > c.rate && shown < most && delay > 4*r.jitter+time.Millisecond {
+		c.limitAt, c.policed = now, false // it was the link that delayed the burst, and not chance
+	}
+	c.rate = max(c.rate, min(shown, most))
+}
 
 func (c *congestion) endRound(now time.Duration, r *roundTrip) {
-	c.used = rateOf(c.sent-c.roundSent, now-c.roundAt)
+	length := now - c.roundAt
+	c.used = rateOf(c.sent-c.roundSent, length)
 	small := time.Duration(backlog * int64(time.Second) / max(c.used, 1))
 	c.tolerance = max(minTolerance+3*r.jitter, min(small, maxTolerance))
-	if !c.draining && c.highCount == 0 && c.rate < c.ceiling() && !c.losses.testing {
-		// A step fills a quarter of the tolerance in a round.
-		step := min(max(c.rate*int64(c.tolerance)/int64(4*r.smooth), c.rate/64), c.rate/4)
-		c.rate = min(max(c.rate+step, min(c.proven*7/8, 3*c.rate)), c.ceiling())
+	// The rate does not grow far beyond what has been tried.
+	ceiling := min(max(openRate, 2*c.used), maxRate)
+	filling := c.least > c.tolerance/8 && c.least > c.lastLeast+c.tolerance/16
+	if c.rate < ceiling && !filling && !c.draining && c.highCount == 0 && !c.losses.testing {
+		c.rate = min(c.rate+c.step(now, length, r), ceiling)
 	}
-	c.roundAt, c.roundSent, c.proven = now, c.sent, 0
+	c.roundAt, c.roundSent, c.roundRate = now, c.sent, c.rate
+	c.lastLeast, c.least = c.least, never
+}
+
+// step is a round's growth. Should the link be full already, it queues a quarter of the tolerance,
+// or as much as the jitter, which hides a smaller queue anyway.
+func (c *congestion) step(now, round time.Duration, r *roundTrip) int64 {
+	queue := max(c.tolerance/4, 3*r.jitter-minTolerance/2)
+	step := min(c.rate*int64(queue/time.Microsecond)/int64(r.smooth/time.Microsecond+1), c.rate/4)
+	if age := now - c.limitAt; age < caution {
+		// Near a known limit: by a sixteenth a second at first, and then faster with the square of the time.
+		quarters := int64(4 + age/(time.Second/4))
+		step = min(step, int64(bytesIn(min(round, time.Second), c.rate))*quarters*quarters/256)
+	}
+	return step + 1
 }
 
 // watchQueue starts a drain once a queue has stood for a while. A flow that is not using its rate
@@ -113,13 +161,13 @@ func (c *congestion) watchQueue(now time.Duration, m mark, queue time.Duration, 
 		c.high, c.leastQueue = m, queue
 	}
 	c.leastQueue = min(c.leastQueue, queue)
-	stood := m.sentAt + m.rtt - c.high.sentAt - c.high.rtt
-	if c.highCount < 3 || stood < max(r.base/4, minRound, c.tolerance) {
+	stood := m.since(c.high)
+	if c.highCount < 3 || stood < max(r.base/8, minRound, c.tolerance) {
 		return
 	}
-	if c.used > c.rate*3/4 || m.rtt > c.high.rtt+c.tolerance || stood > 500*time.Millisecond {
+	if c.used > c.roundRate*3/4 || m.rtt > c.high.rtt+c.tolerance || stood > 500*time.Millisecond {
 		c.draining, c.highCount = true, 0
-		c.drain = drain{before: c.rate, firstCutAt: now}
+		c.drain = drain{before: c.rate, firstCutAt: now, peak: m}
 		c.cut(now, min(m.rateSince(c.high), c.rate), c.leastQueue, r)
 	}
 }
@@ -129,17 +177,33 @@ func (c *congestion) cut(now time.Duration, capacity int64, queue time.Duration,
 	d.capacity, d.cutAt, d.samples = capacity, now, 0
 	// Empty the queue in two round trips, as it takes one more to see that.
 	relief := capacity * int64(queue/time.Microsecond) / int64(2*(r.base+queue)/time.Microsecond+1)
-	c.rate = max(capacity-max(relief, capacity/8), minRate)
+	if d.doubtful {
+		relief = capacity / 2
+	}
+	c.rate = max(capacity-max(relief, capacity/8), c.floor(now))
+}
+
+// floor is higher on a link that stalls, since what it delivers in a stall says nothing of its rate.
+func (c *congestion) floor(now time.Duration) int64 {
+	if now-c.stallAt < caution {
+		return playRate
+	}
+	return minRate
 }
 
 func (c *congestion) watchDrain(now time.Duration, m mark, queue time.Duration, r *roundTrip) {
 	d := &c.drain
+	if m.rtt > d.peak.rtt {
+		d.peak = m
+	}
 	switch {
-	case m.sentAt < d.firstCutAt && queue <= c.tolerance/2:
-		c.draining, c.rate = false, d.before // it went before the cut could act: a stall or a spike
+	case queue <= c.tolerance/2 && (m.sentAt < d.firstCutAt || d.peak.rtt-m.rtt > 2*m.since(d.peak)):
+		// It went before the cut could act, or faster than our link drains: a stall or a spike.
+		c.draining, c.rate = false, d.before
 		return
 	case queue <= c.tolerance/4:
-		c.draining, c.rate = false, max(d.capacity-d.capacity/32, minRate)
+		c.draining, c.rate = false, max(d.capacity-d.capacity/32, c.floor(now))
+		c.limitAt, c.policed = now, false
 		return
 	case m.sentAt < d.cutAt:
 		return
@@ -152,68 +216,13 @@ func (c *congestion) watchDrain(now time.Duration, m mark, queue time.Duration, 
 	if d.samples < 4 || span < max(r.base/2, 4*c.tolerance) {
 		return
 	}
-	if (m.rtt - d.from.rtt).Abs() > span/16 {
-		d.flat = 0
-	} else if d.flat++; d.flat == 2 {
-		// Two cuts changed nothing: the route is longer now, or the queue is someone else's.
-		r.rebase(now, r.base+c.leastQueue)
+	change := (m.rtt - d.from.rtt).Abs()
+	if d.doubtful && change < span/4 && c.rate > c.floor(now) {
+		// Half the rate changed nothing: the route is longer now, or the queue is someone else's.
+		r.base += c.leastQueue
 		c.draining, c.rate = false, d.before
 		return
 	}
+	d.doubtful = change < span/16
 	c.cut(now, min(m.rateSince(d.from), d.before), queue, r)
-}
-
-// A lossTrial finds links that drop what is too much and queue nothing.
-type lossTrial struct {
-	testing      bool
-	run          uint8 // losses in a row
-	count, lost  int32
-	usual, ahead int32 // loss in 256ths: what the link does at any rate, and what it did before the cut
-	startAt      time.Duration
-	startSent    int64
-	before       int64
-}
-
-// onOutcome takes the fate of a packet that left at sentAt.
-func (c *congestion) onOutcome(now, sentAt time.Duration, lost bool) {
-	const trialPackets, trialTime, longestRun = 96, 50 * time.Millisecond, 3
-	t := &c.losses
-	if !lost {
-		t.run = 0
-	} else if t.run == longestRun {
-		return // an outage, which no rate would have helped
-	} else {
-		t.run++
-	}
-	if t.testing && sentAt < t.startAt {
-		return
-	}
-	if t.count++; lost {
-		t.lost++
-	}
-	if t.count >= trialPackets && now-t.startAt >= trialTime {
-		c.judgeLoss(now)
-	}
-}
-
-func (c *congestion) judgeLoss(now time.Duration) {
-	t := &c.losses
-	loss, used := t.lost*256/t.count, rateOf(c.sent-t.startSent, now-t.startAt)
-	margin := 20 + t.usual/2
-	if used < c.rate/2 {
-		margin += 32
-	}
-	switch {
-	case t.testing:
-		if t.testing = false; loss > t.ahead*2/3 {
-			t.usual = min(loss, t.ahead)
-			c.rate = max(c.rate, t.before)
-		}
-	case loss > t.usual+margin && !c.draining:
-		t.testing, t.ahead, t.before = true, loss, c.rate
-		c.rate = max(min(used, c.rate)*int64(256-loss)/int64(256-t.usual)*15/16, minRate)
-	case loss < t.usual:
-		t.usual -= (t.usual - loss + 7) / 8
-	}
-	t.count, t.lost, t.startAt, t.startSent = 0, 0, now, c.sent
 }

@@ -61,7 +61,7 @@ type Conn struct {
 	acks       ackState
 	flight     flight
 	congestion congestion
-	unread      unread
+	unread     unread
 	replay     replayWindow
 
 	turn        uint8 // the channel that last led a packet among its equals

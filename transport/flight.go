@@ -156,7 +156,7 @@ func (c *Conn) onAck(at time.Duration, frame *packet.Frame, newest bool) error {
 	if top.To > known {
 		f.waitSince, f.probes = at, 0
 		if timed {
-			c.rtt.add(at, at-largest.at-delay)
+			c.rtt.add(at - largest.at - delay)
 			c.congestion.onSample(at, largest.at, int(largest.burst), &c.rtt)
 		}
 	}

@@ -152,7 +152,7 @@ func (c *Conn) worthAPacket(now time.Duration, burst int) bool {
 				return true
 			}
 		} else if bytes, any := ch.reliable.pending(); any {
-			if c.windowOpen() && c.pacer.bytes() >= c.packetFor(bytes) {
+			if c.windowOpen() && c.pacer.bytes() >= c.burstFor(bytes, burst) {
 				return true
 			}
 		} else if burst == 0 && now >= c.sentAt+riderWait {
@@ -164,6 +164,16 @@ func (c *Conn) worthAPacket(now time.Duration, burst int) bool {
 
 // packetFor is what the pacer must hold for one packet with up to bytes of frames.
 func (c *Conn) packetFor(bytes int) int { return min(bytes+packetOverhead, c.limit) + ipOverhead }
+
+// burstFor is what the pacer must hold to go on with bytes of reliable data, after burst bytes in this flush.
+// A backlog leaves a few milliseconds' worth at a time: that saves system calls, and the spread of a burst shows the link's rate.
+func (c *Conn) burstFor(bytes, burst int) int {
+	const quantum = 4 * time.Millisecond
+	if burst > 0 || c.flight.probes > 0 {
+		return c.packetFor(bytes)
+	}
+	return max(c.packetFor(bytes), min(bytes, bytesIn(quantum, c.congestion.rate)))
+}
 
 func (c *Conn) ranked(rank int) *channel { return &c.channels[c.endpoint.ranked[rank]] }
 
@@ -205,8 +215,6 @@ func (c *Conn) packChannels(d *draft) {
 
 // reviewBacklog looks at what a flush has left behind, and returns when to try again.
 func (c *Conn) reviewBacklog(now time.Duration) time.Duration {
-	// Waking for less than this costs more CPU than it saves delay, and bursts this long show the link's rate.
-	const quantum = 4 * time.Millisecond
 	wake, rate := never, c.rate(now)
 	for busy := c.busy; busy != 0; busy &= busy - 1 {
 		ch := c.ranked(bits.TrailingZeros16(busy))
@@ -218,7 +226,7 @@ func (c *Conn) reviewBacklog(now time.Duration) time.Duration {
 			}
 		} else if bytes, any := ch.reliable.pending(); any {
 			if c.windowOpen() {
-				wake = min(wake, c.pacer.when(c.packetFor(bytes), rate))
+				wake = min(wake, c.pacer.when(c.burstFor(bytes, 0), rate))
 			}
 		} else if riders := ch.reliable.riders(); riders == 0 {
 			c.busy &^= ch.bit
@@ -226,12 +234,12 @@ func (c *Conn) reviewBacklog(now time.Duration) time.Duration {
 			wake = min(wake, max(c.sentAt+riderWait, c.pacer.when(c.packetFor(riders), rate)))
 		}
 	}
-	return max(wake, now+quantum)
+	return max(wake, now+time.Millisecond)
 }
 
 func (c *Conn) rate(now time.Duration) int64 {
 	if c.flight.probes > 0 && now-c.flight.waitSince > time.Second+c.rtt.base {
-		return min(c.congestion.rate, silentRate)
+		return min(c.congestion.rate, playRate)
 	}
 	return c.congestion.rate
 }

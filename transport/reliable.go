@@ -20,6 +20,8 @@ const (
 	// maxRiderBytes of a packet go to riders, which are among the last riderSpan fragments.
 	maxRiderBytes = 600
 	riderSpan     = 32
+	// riderGap keeps a burst of packets, which tend to be lost together, from using up the rides.
+	riderGap = 2 * time.Millisecond
 	// riderWait is how long riders wait for a packet before they get their own: longer than a tick at 60 a second.
 	riderWait = 25 * time.Millisecond
 )
@@ -181,7 +183,7 @@ func (c *Conn) packFragments(d *draft, ch *channel) {
 	for n, spare := r.fragments.head, r.riders(); spare > 0 && n < r.fragments.tail; n++ {
 		n = max(n, r.rideFrom)
 		f := r.fragments.at(n)
-		if f.rides > 0 && f.sentAt < d.now && int(f.size)+fresh <= c.fragmentRoom(d) && int(f.size) <= spare {
+		if f.rides > 0 && d.now-f.sentAt >= riderGap && int(f.size)+fresh <= c.fragmentRoom(d) && int(f.size) <= spare {
 			f.rides--
 			spare -= int(f.size)
 			d.riders++

@@ -6,7 +6,7 @@ import "time"
 type Stats struct {
 	// RTT is the smoothed round trip, without the time that packets waited to be read or acknowledged. It is 0 until measured.
 	RTT time.Duration
-	// MinRTT is the shortest round trip of the last 10 to 20 s, and Jitter the mean difference from one to the next.
+	// MinRTT is the round trip with empty queues, and Jitter the mean difference from one to the next.
 	MinRTT, Jitter time.Duration
 	// Loss is the share, from 0 to 1, that was lost of about the last 128 packets sent.
 	Loss float64
