@@ -141,7 +141,7 @@ func (c *InputCodec) readInputs(n int, now schema.Tick) {
 
 // expandCodes returns the newest version up to newest that has the tag, or 0.
 func expandCodes(tag uint64, newest uint32) uint32 {
-	const tags = 1<<codesBits - 1
+	const tags = CodesTags - 1
 	behind := uint32(CodesTag(newest)+tags-tag) % tags
 	if tag == 0 || behind >= newest {
 		return 0

@@ -99,6 +99,9 @@ func (m *Mirror) codesFor(tag uint64) *codec.Codes {
 	return c
 }
 
+// Used returns the bytes that count against Memory.
+func (m *Mirror) Used() int { return m.used }
+
 // Ack says which snapshots were committed.
 func (m *Mirror) Ack() Ack { return Ack{m.Header.Number, m.ackMask} }
 

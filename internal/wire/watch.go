@@ -15,12 +15,25 @@ type Tap struct {
 	Codes func(tag uint64) *codec.Codes
 	// Trace is told what each bit means.
 	Trace Tracer
-	// Adrift says that the capture lacks the connection's start, so that of the counters only the low bits are true.
+	// Adrift says that no full tick is known, so that ticks count on from the first snapshot's low bits. Snapshot
+	// numbers always do.
 	Adrift bool
 
-	table int // of the row being read
-	note  func(field int)
+	table  int // of the row being read
+	note   func(field int)
+	unread bool
 }
+
+// NoNewestInput is what a watcher passes to Parse while it has no clue, to get the low bits as they are.
+const NoNewestInput = 1 << lastInputBits * 3 / 4
+
+// ExpectAny is to InputCodec.Read what NoNewestInput is to Parse.
+var ExpectAny = Expect{
+	Tick: 1 << tickBits / 2, Snapshot: 1 << numberBits * 3 / 4, Codes: CodesTags - 1, Input: 1 << numberBits / 2, All: true,
+}
+
+// Unread reports whether a watcher had to leave out the end of the snapshot that it last parsed.
+func (m *Mirror) Unread() bool { return m.watch.unread }
 
 // NewWatcher returns a Mirror for a capture. now is the tick that the Welcome gave, unless it is adrift.
 func NewWatcher(s *schema.Schema, now schema.Tick, w Tap) *Mirror {
@@ -32,8 +45,10 @@ func NewWatcher(s *schema.Schema, now schema.Tick, w Tap) *Mirror {
 
 func (m *Mirror) watchHeader() *codec.Codes {
 	h := &m.parsed
-	if m.watch.Adrift && !m.started {
-		h.Tick &= 1<<tickBits - 1
+	if !m.started {
+		if m.watch.Adrift {
+			h.Tick &= 1<<tickBits - 1
+		}
 		h.Number &= 1<<numberBits - 1
 		m.Header.Number = h.Number - 1
 	}
@@ -64,7 +79,7 @@ func (m *Mirror) watchRows(codes *codec.Codes, placed int) {
 		}
 		rec.Entity = nil
 	}
-	if !m.watchPrivate(codes, placed > len(m.records)) && r.Err() == nil {
+	if w.unread = !m.watchPrivate(codes, placed > len(m.records)); w.unread && r.Err() == nil {
 		r.Skip(r.Remaining())
 		m.trace.note(r, PartUnread)
 	}

@@ -37,12 +37,15 @@ func expand(low uint64, n int, lowest uint32) uint32 {
 // expandNear is expand for a window with near in its middle.
 func expandNear(low uint64, n int, near uint32) uint32 { return expand(low, n, near-1<<(n-1)) }
 
+// CodesTags is how many results CodesTag has.
+const CodesTags = 1 << codesBits
+
 // CodesTag shortens a version of the codes. Version 0 keeps a tag to itself, since every client holds it for good.
 func CodesTag(version uint32) uint64 {
 	if version == 0 {
 		return 0
 	}
-	return uint64(1 + (version-1)%(1<<codesBits-1))
+	return uint64(1 + (version-1)%(CodesTags-1))
 }
 
 // writeGolomb writes v in the exponential Golomb code of order k, which suits numbers of about k bits.

@@ -1,0 +1,276 @@
+package decode
+
+import (
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// The reasons why a packet, or part of one, is undecodable.
+const (
+	noKey      = "no key"
+	badTag     = "damaged, or the wrong key"
+	snapped    = "cut by the snap length"
+	badFrame   = "malformed frame"
+	badMessage = "malformed message"
+	noSchema   = "schema not captured"
+	noCodes    = "codes not captured"
+	noBaseline = "baseline not captured"
+	afterClose = "long after the close"
+	tooMany    = "past the decoder's limits"
+)
+
+const (
+	rttUnit  = 10 * time.Microsecond
+	maxMoves = 16 // address changes that are listed; all are counted
+)
+
+// A connection is what is known of one, from its first packet on.
+type connection struct {
+	id             packet.ConnID
+	name           string
+	attempt        uint64 // 0 if the handshake was not captured
+	requests       int
+	client, server netip.AddrPort
+	first, last    time.Duration
+	traffic        [2]traffic
+	picked         bool // by the filter
+	keyed          bool
+
+	player     int
+	playerName string
+	tick       schema.Tick // of its newest snapshot, if ticking
+	ticking    bool
+
+	closedBy, reason string
+
+	*session             // nil once it has been closed for a while,
+	final    *Connection // and then this is its report
+}
+
+// A session is the state that reading a connection's packets takes.
+type session struct {
+	locked     int // packets that came before its keys
+	streams    [2]stream
+	assemblers [2][packet.MaxChannels]*packet.Assembler
+	resends    [2]int
+	silence    [2]time.Duration // the longest between two packets
+	heard      [2]time.Duration
+	rtt        *hdrhistogram.Histogram
+	accepted   *float64 // milliseconds from its first request to the server's first data
+	moves      []Move
+	moved      int
+
+	plain         bool   // it carries no game
+	match, logged *match // whose schema it uses, and the one that the key log gives
+	codes         [wire.CodesTags]*codec.Codes
+	newestCodes   *codec.Codes
+	earlyCodes    []byte // a Codes message that overtook the Welcome
+	mirror        *wire.Mirror
+	lowTicks      bool   // only the low bits of its ticks are known
+	nextInput     uint32 // if inputs is not 0
+	nextEvent     uint32
+	inputs        int
+	snapshots     int
+	ages          struct{ sum, count, max int64 }
+}
+
+type traffic struct {
+	packets        int
+	bytes, headers int64
+}
+
+func (t *traffic) add(g datagram) {
+	t.take(&traffic{1, int64(g.Length), int64(g.Headers)})
+}
+
+// take moves other's counts to t.
+func (t *traffic) take(other *traffic) {
+	t.packets += other.packets
+	t.bytes += other.bytes
+	t.headers += other.headers
+	*other = traffic{}
+}
+
+func (d *Decoder) readData() {
+	c, dir, header := d.conn, d.direction(), d.header.Size()
+	d.ledger.mark(headerAccount, 8*header)
+	if c.session == nil {
+		d.number = packet.Number(d.header.Low)
+		d.giveUp(afterClose, header)
+		return
+	}
+	if !c.keyed {
+		d.unlock(c)
+	}
+	s := &c.streams[dir]
+	d.number = d.header.Number(s.top)
+	switch {
+	case len(d.Data) < d.Length:
+		d.giveUp(snapped, header)
+	case !c.keyed:
+		d.giveUp(noKey, header)
+	case !d.decrypt(s):
+		d.giveUp(badTag, header)
+		c.traffic[dir].add(d.datagram)
+		return
+	}
+	var newest, gap bool
+	if d.duplicate, newest, gap = s.arrive(d.number, d.elapsed); d.duplicate {
+		return
+	}
+	if other := &c.streams[1-dir]; gap || !d.decrypted {
+		other.adrift = true
+	}
+	d.hear(newest)
+	if d.decrypted {
+		d.readFrames(d.shown[header:d.Length-packet.TagSize], header, newest)
+		d.ledger.mark(tagAccount, 8*d.Length)
+	}
+}
+
+func (d *Decoder) decrypt(s *stream) bool {
+	header := d.header.Size()
+	plain, n, ok := s.follower.Open(append(d.plain[:0], d.Data[:header]...), d.Data)
+	if ok {
+		d.shown, d.number, d.decrypted = append(plain, d.Data[len(plain):]...), n, true
+	}
+	return ok
+}
+
+// hear notes a new data packet's size, time and address.
+func (d *Decoder) hear(newest bool) {
+	c, dir := d.conn, d.direction()
+	c.traffic[dir].add(d.datagram)
+	if c.streams[dir].seen > 1 {
+		c.silence[dir] = max(c.silence[dir], d.elapsed-c.heard[dir])
+	}
+	c.heard[dir], c.last = d.elapsed, max(c.last, d.elapsed)
+	if dir == down && c.accepted == nil && c.requests > 0 {
+		c.accepted = new(milliseconds(d.elapsed - c.first))
+	}
+	if dir == up && newest && d.From != c.client {
+		if c.moved++; len(c.moves) < maxMoves {
+			c.moves = append(c.moves, Move{d.elapsed.Seconds(), c.client, d.From})
+		}
+		c.client = d.From
+	}
+}
+
+// readFrames reads a plaintext that starts at that offset of its packet.
+func (d *Decoder) readFrames(plain []byte, offset int, newest bool) {
+	frames := packet.ReadFrames(plain)
+	for frames.Next() {
+		f := &frames.Frame
+		offset += f.Size
+		switch f.Kind {
+		case packet.FrameAck:
+			d.ledger.mark(ackAccount, 8*offset)
+			d.readAck(f, newest)
+		case packet.FrameMessage:
+			d.ledger.mark(framesAccount, 8*(offset-len(f.Data)))
+			d.readMessage(f, 8*offset)
+		case packet.FrameFragment:
+			d.ledger.mark(framesAccount, 8*(offset-len(f.Data)))
+			d.ledger.mark(d.readFragment(f), 8*offset)
+		default:
+			d.ledger.mark(controlAccounts+account(f.Kind), 8*offset)
+			d.readControlFrame(f)
+		}
+	}
+	if frames.Err() != nil {
+		d.fail(badFrame)
+		d.ledger.mark(undecodableAccount, 8*(d.Length-packet.TagSize))
+	}
+}
+
+func (d *Decoder) readAck(f *packet.Frame, newest bool) {
+	c := d.conn
+	acked := &c.streams[1-d.direction()]
+	base, sure := acked.shortBase()
+	if f.ShortAck() && (!newest || !sure && acked.seen == 0) {
+		if d.describe { // what it counts from is not known
+			d.item("ack", Field{"largest_low_byte", f.Value})
+		}
+		return
+	}
+	var room [packet.MaxRanges]packet.Range
+	ranges := f.Ack(room[:0], base)
+	if d.describe {
+		d.describeAck(f, ranges, sure || !f.ShortAck())
+	}
+	if acked.ack(ranges, f, d.elapsed) && c.streams[up].timed && c.streams[down].timed {
+		if c.rtt == nil {
+			c.rtt = hdrhistogram.New(1, int64(time.Minute/rttUnit), 2)
+		}
+		// The capture may be anywhere on the path, so the round trip is the sum of the legs to its two ends.
+		_ = c.rtt.RecordValue(int64(min(c.streams[up].leg+c.streams[down].leg, time.Minute) / rttUnit))
+	}
+}
+
+func (d *Decoder) describeAck(f *packet.Frame, ranges []packet.Range, sure bool) {
+	it := d.item("ack")
+	if to := ranges[0].To; to > 0 {
+		it.say("largest", uint64(to-1))
+	}
+	var listed [][2]uint64
+	for _, r := range ranges {
+		if sure && r.To > r.From {
+			listed = append(listed, [2]uint64{uint64(r.From), uint64(r.To - 1)})
+		}
+	}
+	if listed != nil {
+		it.say("ranges", listed)
+	}
+	if delay, ok := f.AckDelay(); ok {
+		it.say("delay_ms", milliseconds(delay))
+	}
+}
+
+func (d *Decoder) readControlFrame(f *packet.Frame) {
+	var about Fields
+	switch f.Kind {
+	case packet.FrameJoin:
+		about = d.readJoin(f.Data)
+	case packet.FrameClose:
+		reason := closeReason(uint16(f.Value), string(f.Data))
+		about = Fields{{"code", f.Value}, {"reason", reason}}
+		d.close(d.direction(), reason)
+	case packet.FrameCredit:
+		about = Fields{{"channel", f.Channel}, {"credit", f.Value}}
+	case packet.FrameChallenge, packet.FrameAnswer:
+		about = Fields{{"value", fmt.Sprintf("%016x", f.Value)}}
+	case packet.FrameStall:
+		about = Fields{{"seconds", f.Value}}
+	}
+	if d.describe {
+		d.item(f.Kind.String(), about...)
+	}
+}
+
+func closeReason(code uint16, text string) string { return fmt.Sprint(code, ": ", text) }
+
+// readJoin shows the token's size alone, since it may still be good for a connection.
+func (d *Decoder) readJoin(data []byte) Fields {
+	join, ok := packet.ParseJoin(data)
+	if !ok {
+		d.fail(badFrame)
+		return nil
+	}
+	about := Fields{{"limit", join.Limit}, {"channels", len(join.Channels)}, {"token_bytes", len(join.Token)}}
+	var hello wire.Hello
+	if d.conn.plain = wire.ReadControl(join.Hello, nil, &hello) != nil; d.conn.plain {
+		return append(about, Field{"hello_bytes", len(join.Hello)})
+	}
+	d.conn.playerName = hello.Name
+	return append(about, Field{"game", hello.Game}, Field{"rules", hello.Rules}, Field{"name", hello.Name})
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -1,0 +1,55 @@
+package decode
+
+import (
+	"slices"
+	"time"
+)
+
+// A Filter picks the packets that are reported and summed. All are still followed, since a snapshot builds on
+// earlier ones. The zero value picks all.
+type Filter struct {
+	Connections []uint32
+	Players     []int
+	Record      int // only this one, if it is not 0
+	From, To    Mark
+}
+
+// A Mark bounds a stretch of a capture, inclusively. The zero value is no bound.
+type Mark struct {
+	elapsed time.Duration
+	tick    uint32
+	kind    markKind
+}
+
+type markKind uint8
+
+const (
+	byTime markKind = iota + 1
+	byTick
+)
+
+// AtTime marks a time since the capture's first tickwire packet.
+func AtTime(elapsed time.Duration) Mark { return Mark{elapsed: elapsed, kind: byTime} }
+
+// AtTick marks a tick. A packet is at the tick of its connection's newest snapshot.
+func AtTick(tick uint32) Mark { return Mark{tick: tick, kind: byTick} }
+
+// picks reports whether the filter picks a packet of c, which may be nil. Until the packet is read its player and
+// tick may be yet to come, and the answer is whether it might.
+func (f *Filter) picks(record int, elapsed time.Duration, c *connection, read bool) bool {
+	switch {
+	case f.Record != 0 && record != f.Record,
+		f.From.kind == byTime && elapsed < f.From.elapsed,
+		f.To.kind == byTime && elapsed > f.To.elapsed:
+		return false
+	case c == nil:
+		return f.Connections == nil && f.Players == nil && f.From.kind != byTick
+	case f.Connections != nil && !slices.Contains(f.Connections, uint32(c.id)),
+		f.Players != nil && !slices.Contains(f.Players, c.player) && (read || c.player != 0):
+		return false
+	case !c.ticking:
+		return !read || f.From.kind != byTick
+	}
+	tick := uint32(c.tick)
+	return (f.From.kind != byTick || tick >= f.From.tick || !read) && (f.To.kind != byTick || tick <= f.To.tick)
+}

@@ -1,0 +1,130 @@
+package decode
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// readFragment reads a piece of a reliable message, and returns the account for its bytes.
+func (d *Decoder) readFragment(f *packet.Frame) account {
+	c, dir := d.conn, d.direction()
+	if c.assemblers[dir][f.Channel] == nil {
+		c.assemblers[dir][f.Channel] = new(packet.Assembler)
+	}
+	var messages []Item
+	fresh, err := c.assemblers[dir][f.Channel].Watch(f, func(message []byte, _ bool) {
+		messages = append(messages, d.readReliable(message))
+	})
+	if err != nil {
+		d.fail(badFrame)
+	}
+	if d.describe {
+		it := d.item("fragment", Field{"channel", f.Channel}, Field{"number", f.Value}, Field{"bytes", len(f.Data)})
+		if it.Items = messages; !fresh && err == nil {
+			it.say("resent", true)
+		}
+	}
+	switch {
+	case !fresh && err == nil:
+		c.resends[dir]++
+		return resentAccount
+	case !c.plain && f.Channel == wire.SetupChannel:
+		return setupAccount
+	case !c.plain && f.Channel == wire.CommandChannel:
+		return commandsAccount
+	}
+	return reliableAccount
+}
+
+func (d *Decoder) readReliable(data []byte) Item {
+	opaque := Item{Kind: "message", About: Fields{{"bytes", len(data)}}}
+	if d.conn.plain {
+		return opaque
+	}
+	var s *schema.Schema
+	if m := d.matchAtHand(); m != nil {
+		s = m.Schema
+	} else if wire.KindOf(data) != wire.KindWelcome {
+		d.fail(noSchema)
+		if wire.KindOf(data) == wire.KindCodes {
+			d.conn.earlyCodes = append([]byte(nil), data...)
+		}
+		return opaque
+	}
+	m, err := wire.ParseControl(data, s)
+	if err != nil || !d.follow(m) {
+		d.fail(badMessage)
+		return opaque
+	}
+	if !d.describe {
+		return opaque
+	}
+	it := d.describeControl(m, s)
+	it.Kind = m.Kind().String()
+	return it
+}
+
+// matchAtHand returns the match of the connection at hand, or nil. One whose Welcome was missed is in the match that
+// the key log gives, or in that of its server's other connections.
+func (d *Decoder) matchAtHand() *match {
+	c := d.conn
+	if c.match == nil {
+		c.match = d.knownMatch(c)
+	}
+	return c.match
+}
+
+// follow acts on a control message, and reports whether it makes sense.
+func (d *Decoder) follow(m wire.Control) bool {
+	c := d.conn
+	switch m := m.(type) {
+	case *wire.Welcome:
+		var codes wire.Codes
+		return d.welcome(m) && (wire.ReadControl(c.earlyCodes, nil, &codes) != nil || d.follow(&codes))
+	case *wire.Codes:
+		if c.newestCodes = c.match.addCodes(m.Data); c.newestCodes == nil {
+			return false
+		}
+		c.codes[wire.CodesTag(c.newestCodes.Version)] = c.newestCodes
+	}
+	return true
+}
+
+func (d *Decoder) describeControl(m wire.Control, s *schema.Schema) (it Item) {
+	switch m := m.(type) {
+	case *wire.Welcome:
+		g := d.conn.match
+		it.About = Fields{
+			{"game", g.Game}, {"rules", g.Version}, {"player", m.Player}, {"tick", uint32(m.Tick)},
+			{"tick_rate", m.TickRate}, {"snapshot_rate", m.SnapshotRate}, {"max_players", m.MaxPlayers},
+			{"hit_mode", m.HitMode}, {"rewind_ticks", m.RewindLimit}, {"level", fmt.Sprintf("%016x", m.LevelHash)},
+			{"schema_bytes", len(m.Schema)},
+		}
+		for _, p := range m.Params {
+			it.Items = append(it.Items, Item{Kind: "param", About: Fields{{"name", p.Name}, {"value", p.Value}}})
+		}
+	case *wire.Codes:
+		it.About = Fields{{"version", d.conn.newestCodes.Version}, {"bytes", len(m.Data)}}
+	case *wire.Command:
+		t := &s.Commands[m.Command].Request
+		it.About, it.New = Fields{{"name", t.Name}, {"request", m.Request}}, fieldsOf(t, m.Lanes, schema.Owner)
+	case *wire.Reply:
+		t := s.Commands[m.Command].Reply
+		it.About, it.New = Fields{{"name", t.Name}, {"request", m.Request}}, fieldsOf(t, m.Lanes, schema.Owner)
+	case *wire.Watch:
+		it.say("on", m.On)
+	case *wire.Verdict:
+		it.About = Fields{
+			{"input", m.Input}, {"shot", m.Shot}, {"from", m.From}, {"to", m.To},
+			{"entity", m.Target.String()}, {"part", m.Part},
+		}
+		for _, b := range m.Boxes {
+			about := Fields{{"entity", b.ID.String()}, {"part", b.Part}, {"min", b.Min}, {"max", b.Max}}
+			it.Items = append(it.Items, Item{Kind: "box", About: about})
+		}
+	}
+	return it
+}

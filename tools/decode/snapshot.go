@@ -1,0 +1,174 @@
+package decode
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// readMessage reads an unreliable message, which ends at that bit of its packet.
+func (d *Decoder) readMessage(f *packet.Frame, end int) {
+	l, rest := &d.ledger, undecodableAccount
+	l.base = end - 8*len(f.Data)
+	var err error
+	switch {
+	case d.conn.plain || f.Channel != wire.StateChannel:
+		rest = opaqueAccount
+	case d.matchAtHand() == nil:
+		d.fail(noSchema)
+	case d.ToClient:
+		if err = d.readSnapshot(f.Data); err == nil {
+			return
+		}
+	default:
+		if err = d.readInputs(f.Data); err == nil {
+			return
+		}
+	}
+	if errors.Is(err, wire.ErrMemory) {
+		d.fail(tooMany)
+	} else if err != nil {
+		d.fail(badMessage)
+	}
+	l.cut(l.base)
+	l.mark(rest, end)
+	if d.describe {
+		d.item("message", Field{"channel", f.Channel}, Field{"bytes", len(f.Data)})
+	}
+}
+
+func (d *Decoder) readSnapshot(data []byte) error {
+	c, g := d.conn, d.conn.match.game
+	if c.mirror == nil {
+		c.lowTicks = !c.match.synced
+		trace := func(span wire.Span) { d.ledger.trace(g, span, down) }
+		c.mirror = wire.NewWatcher(g.Schema, c.match.tick, wire.Tap{Codes: c.codesFor, Trace: trace, Adrift: c.lowTicks})
+	}
+	m := c.mirror
+	others := d.memory - m.Used()
+	m.Memory = maxMemory - others
+	err := m.Parse(data, c.newestInput())
+	if d.memory = others + m.Used(); err != nil {
+		return err
+	}
+	h, events, records := m.Parsed()
+	whole := d.surveyRecords(records) && !m.Unread()
+	if hasCodes := c.codesFor(wire.CodesTag(h.Codes)) != nil; !whole && !hasCodes {
+		d.fail(noCodes)
+	} else if !whole {
+		d.fail(noBaseline)
+	}
+	if d.describe {
+		d.describeSnapshot(h, events, records)
+	}
+	for _, e := range events {
+		g.events[e.Kind].observe(e.Lanes, schema.Owner, true)
+		if int32(e.Number-c.nextEvent) >= 0 {
+			c.nextEvent = e.Number + 1
+		}
+	}
+	m.Commit()
+	c.snapshots++
+	if c.tick, c.ticking = m.Header.Tick, true; !c.lowTicks {
+		c.match.tick = c.tick
+	}
+	return nil
+}
+
+// surveyRecords takes note of the rows, and reports whether all of them are known.
+func (d *Decoder) surveyRecords(records []wire.Record) bool {
+	c, known := d.conn, true
+	for i := range records {
+		rec := &records[i]
+		if rec.Kind == wire.Remove {
+			continue
+		}
+		if _, row := rec.Rows(); row != nil {
+			c.match.tables[rec.Table].observe(row, accessOf(rec), rec.Kind == wire.Full)
+		}
+		known = known && rec.Entity != nil && !rec.Entity.Unsure
+	}
+	// Only the header's age tells of the link: a row that rested has an old baseline on the best of them.
+	if h, _, _ := c.mirror.Parsed(); slices.ContainsFunc(records, func(r wire.Record) bool { return r.Age == h.BaseAge }) {
+		age := int64(h.BaseAge)
+		c.ages.sum, c.ages.count, c.ages.max = c.ages.sum+age, c.ages.count+1, max(c.ages.max, age)
+	}
+	return known
+}
+
+// accessOf returns the narrowest audience whose fields in the record's row are known.
+func accessOf(rec *wire.Record) schema.Audience {
+	if rec.Entity.Unsure {
+		return schema.All
+	}
+	return rec.Access
+}
+
+func (d *Decoder) describeSnapshot(h wire.Header, events []wire.Event, records []wire.Record) {
+	c := d.conn
+	it := d.item("snapshot", Field{"tick", uint32(h.Tick)}, Field{"number", h.Number}, Field{"baseline_age", h.BaseAge},
+		Field{"codes", h.Codes}, Field{"last_input", h.LastInput}, Field{"queue", h.Queue})
+	if h.Idle {
+		it.say("idle", true)
+	}
+	if c.mirror.Stale() {
+		it.say("stale", true)
+	}
+	if c.lowTicks || c.attempt == 0 {
+		it.say("counters", "low bits only")
+	}
+	for _, e := range events {
+		def := &c.match.Events[e.Kind]
+		event := Item{Kind: "event", About: Fields{{"table", def.Name}, {"number", e.Number}, {"tick", uint32(e.Tick)}}}
+		if e.Owner != 0 {
+			event.say("owner", e.Owner)
+		}
+		if e.Own {
+			event.say("input", e.Input)
+		}
+		if int32(e.Number-c.nextEvent) < 0 {
+			event.say("resent", true)
+		}
+		event.New = fieldsOf(&def.Type, e.Lanes, schema.Owner)
+		it.Items = append(it.Items, event)
+	}
+	for i := range records {
+		it.Items = append(it.Items, describeRecord(&c.match.Tables[records[i].Table], h.Tick, &records[i]))
+	}
+}
+
+func describeRecord(table *schema.Table, now schema.Tick, rec *wire.Record) Item {
+	kind := [...]string{wire.Delta: "delta", wire.Full: "full", wire.Remove: "remove"}[rec.Kind]
+	it := Item{Kind: kind, About: append(make(Fields, 0, 4), Field{"table", table.Name})}
+	if rec.Entity != nil {
+		it.say("entity", rec.Entity.ID.String())
+	}
+	it.say("handle", rec.Handle)
+	if rec.Kind == wire.Delta {
+		it.say("baseline", uint32(now)-rec.Age)
+	}
+	base, row := rec.Rows()
+	switch {
+	case rec.Kind == wire.Remove:
+		return it
+	case row == nil:
+		it.say("unknown", "all fields")
+		return it
+	case rec.Entity.Unsure:
+		it.say("unknown", "team and owner fields")
+	}
+	if base == nil {
+		it.New = fieldsOf(&table.Row, row, accessOf(rec))
+		return it
+	}
+	for i := range table.Row.Fields {
+		f := &table.Row.Fields[i]
+		if f.Audience <= accessOf(rec) && !slices.Equal(base[f.Lane:][:f.Lanes], row[f.Lane:][:f.Lanes]) {
+			it.Old, it.New = append(it.Old, fieldOf(f, base)), append(it.New, fieldOf(f, row))
+		}
+	}
+	return it
+}
