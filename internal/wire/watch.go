@@ -19,9 +19,10 @@ type Tap struct {
 	// numbers always do.
 	Adrift bool
 
-	table  int // of the row being read
-	note   func(field int)
-	unread bool
+	table   int // of the row being read
+	note    func(field int)
+	unread  bool
+	scratch *[2][schema.MaxLanes]int32
 }
 
 // NoNewestInput is what a watcher passes to Parse while it has no clue, to get the low bits as they are.
@@ -111,10 +112,16 @@ func (m *Mirror) watchPrivate(codes *codec.Codes, placed bool) bool {
 	return placed
 }
 
-// skip passes over a section whose baseline is not known.
+// skip passes over a section whose baseline is not known. Its length does not depend on the baseline's values.
 func (m *Mirror) skip(codes *codec.Codes, rec *Record, a schema.Audience) {
-	var base, row [schema.MaxLanes]int32
-	typ := &m.Tables[rec.Table].def.Row
-	typ.Zero(base[:])
-	codes.Explain(&m.r, int(rec.Table), a, base[:typ.Lanes], row[:typ.Lanes], int(rec.Age), m.watch.note)
+	w := m.watch
+	if w.scratch == nil {
+		w.scratch = new([2][schema.MaxLanes]int32)
+	}
+	var base []int32
+	if rec.Kind == Delta {
+		base = w.scratch[0][:]
+		m.Tables[rec.Table].def.Row.Zero(base)
+	}
+	codes.Explain(&m.r, int(rec.Table), a, base, w.scratch[1][:], int(rec.Age), w.note)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire/internal/packet"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
+	"github.com/tickwire/tickwire/transport"
 )
 
 // The reasons why a packet, or part of one, is undecodable.
@@ -240,7 +241,7 @@ func (d *Decoder) readControlFrame(f *packet.Frame) {
 	case packet.FrameJoin:
 		about = d.readJoin(f.Data)
 	case packet.FrameClose:
-		reason := closeReason(uint16(f.Value), string(f.Data))
+		reason := transport.Reason{Code: transport.Code(f.Value), Text: string(f.Data)}.Error()
 		about = Fields{{"code", f.Value}, {"reason", reason}}
 		d.close(d.direction(), reason)
 	case packet.FrameCredit:
@@ -254,8 +255,6 @@ func (d *Decoder) readControlFrame(f *packet.Frame) {
 		d.item(f.Kind.String(), about...)
 	}
 }
-
-func closeReason(code uint16, text string) string { return fmt.Sprint(code, ": ", text) }
 
 // readJoin shows the token's size alone, since it may still be good for a connection.
 func (d *Decoder) readJoin(data []byte) Fields {

@@ -1,0 +1,49 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+const (
+	progressEvery = 100 * time.Millisecond
+	// feedSize bounds what is decoded between two looks at the context and the output.
+	feedSize = 64 << 10
+)
+
+// A feed gives the decoder its bytes. Before each read, which may wait for a live capture, it shows what is decoded.
+type feed struct {
+	ctx context.Context
+	in  io.Reader
+	out *printer
+}
+
+func (f *feed) Read(p []byte) (int, error) {
+	if err := errors.Join(f.ctx.Err(), f.out.Flush()); err != nil {
+		return 0, err
+	}
+	return f.in.Read(p[:min(len(p), feedSize)])
+}
+
+// detach returns a reader of in that ends with ctx, which a blocked read of a pipe does not.
+func detach(ctx context.Context, in io.Reader) io.Reader {
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(w, in)
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
+func isClosedPipe(err error) bool {
+	const windowsBroken, windowsClosing = syscall.Errno(109), syscall.Errno(232)
+	if runtime.GOOS == "windows" && (errors.Is(err, windowsBroken) || errors.Is(err, windowsClosing)) {
+		return true
+	}
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe)
+}
