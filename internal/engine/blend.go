@@ -18,6 +18,9 @@ func (m Moment) Since(t schema.Tick) int64 { return int64(m.Tick.Sub(t))*SubTick
 // MaxExtrapolationMillis is how long a row moves on without news. After that it stands still.
 const MaxExtrapolationMillis = 250
 
+// MaxDelayMillis is the furthest that a client's drawn time may trail the newest snapshot that it holds.
+const MaxDelayMillis = 750
+
 // A Blender draws one table's rows between and beyond their samples. The client, the server's rewinding and
 // replays all use it.
 type Blender struct {

@@ -35,8 +35,9 @@ type Command struct {
 // An Input is one step of one player.
 type Input struct {
 	Player Player
-	// Number counts the player's inputs. A step that the server made up for a silent player has the tick here.
+	// Number counts the player's inputs. One that the server MadeUp, for a silent player, has the tick here.
 	Number uint32
+	MadeUp bool
 	Lanes  []int32
 	Claims []Claim
 }

@@ -115,12 +115,7 @@ func (m *Match) Step(f *Frame, sights Sights) {
 	m.World.Settle()
 
 	for i := range f.Inputs {
-		in, first := &f.Inputs[i], len(s.Fired)
-		s.Move(in.Player, in.Number, in.Lanes)
-		for j := first; j < len(s.Fired); j++ {
-			s.Fired[j].input = i
-		}
-		m.countUnfiredClaims(in, len(s.Fired)-first)
+		m.move(i)
 	}
 	s.Physics()
 
@@ -134,6 +129,19 @@ func (m *Match) Step(f *Frame, sights Sights) {
 		rules.Update(s)
 	}
 	m.commit()
+}
+
+func (m *Match) move(input int) {
+	s, w, in := m.step, m.World, &m.Frame.Inputs[input]
+	shots, events := len(s.Fired), len(w.Events)
+	s.Move(in.Player, in.Number, in.Lanes)
+	for i := shots; i < len(s.Fired); i++ {
+		s.Fired[i].input = input
+	}
+	for i := events; i < len(w.Events); i++ {
+		w.Events[i].MadeUp = in.MadeUp
+	}
+	m.countUnfiredClaims(in, len(s.Fired)-shots)
 }
 
 // act runs Hit and Act. Whose comes first goes round with the tick, so that a low player number wins nothing.

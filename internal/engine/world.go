@@ -37,9 +37,11 @@ type World struct {
 type Event struct {
 	Kind  int
 	Owner Player
-	// Mover is the player whose Move emitted it, and Input that Move's input. That player has predicted it.
-	Mover Player
-	Input uint32
+	// Mover is the player whose Move emitted it, and Input that Move's input. That player has predicted it,
+	// unless the server MadeUp the input.
+	Mover  Player
+	Input  uint32
+	MadeUp bool
 	// Withdrawn marks, on a client, a predicted event that the server turned out not to have.
 	Withdrawn bool
 	Lanes     []int32

@@ -1,0 +1,152 @@
+package feed
+
+import (
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// MaxEvents is how many events may wait for one client. From half of that on, it is no longer given those that go
+// only to whoever is near: it has been silent for so long that they are stale.
+const MaxEvents = 8192
+
+// An eventQueue holds a client's events from the oldest that it has not acked. Each goes once, unless a snapshot
+// with events is lost: then all go again from there, and the client drops those that it has.
+type eventQueue struct {
+	waiting    []event
+	head       int    // the index in waiting of the event numbered acked
+	data       []byte // their coded forms, each from a whole byte
+	acked      uint32
+	unsent     uint32 // the number of the next to send
+	overflowed bool
+}
+
+type event struct {
+	tick     schema.Tick
+	input    uint32
+	at, bits int32
+	own      bool
+}
+
+func newEventQueue() eventQueue {
+	return eventQueue{waiting: make([]event, 0, 64), data: make([]byte, 0, 2048)}
+}
+
+func (q *eventQueue) len() int { return len(q.waiting) - q.head }
+
+// Overflowed reports whether more than MaxEvents have piled up, so that the client can never be told them all.
+func (f *Feed) Overflowed() bool { return f.events.overflowed }
+
+func (q *eventQueue) push(e event, coded []byte) {
+	if q.len() == MaxEvents {
+		q.overflowed = true
+		return
+	}
+	if q.head > 0 && (len(q.waiting) == cap(q.waiting) || len(q.data)+len(coded) > cap(q.data)) {
+		q.compact()
+	}
+	e.at = int32(len(q.data))
+	q.waiting, q.data = append(q.waiting, e), append(q.data, coded...)
+}
+
+func (q *eventQueue) compact() {
+	start := int32(len(q.data))
+	if q.len() > 0 {
+		start = q.waiting[q.head].at
+	}
+	q.waiting, q.head = append(q.waiting[:0], q.waiting[q.head:]...), 0
+	q.data = append(q.data[:0], q.data[start:]...)
+	for i := range q.waiting {
+		q.waiting[i].at -= start
+	}
+}
+
+func (q *eventQueue) resolve(s *snapshot, acked bool) {
+	news := int(int32(s.nextEvent - q.acked))
+	switch {
+	case news <= 0 || s.firstEvent == s.nextEvent:
+	case acked && int32(s.firstEvent-q.acked) <= 0:
+		q.acked, q.head = s.nextEvent, q.head+news
+		if int32(q.unsent-q.acked) < 0 {
+			q.unsent = q.acked
+		}
+		if q.len() == 0 {
+			q.compact()
+		}
+	case !acked && int32(s.firstEvent-q.acked) <= 0:
+		q.unsent = q.acked
+	}
+	// Otherwise it came after a gap, and the loss that made the gap has already sent its events again.
+}
+
+// write adds the event block, if any event is unacked, and returns the number after the last that it holds.
+// Events get half of the budget, or room for one, so that a flood of them does not stop the world from moving.
+func (q *eventQueue) write(w *wire.SnapshotWriter, now schema.Tick, budget int) (next uint32) {
+	if q.len() == 0 || w.Len()+wire.EventsBeginBits+wire.EventsEndBits > budget {
+		return q.unsent
+	}
+	w.BeginEvents(q.unsent)
+	rest, limit := q.waiting[q.head+int(q.unsent-q.acked):], budget
+	next = q.unsent
+	for ; len(rest) > 0; rest, next, limit = rest[1:], next+1, budget/2 {
+		e := &rest[0]
+		age := uint32(now - e.tick)
+		if w.Len()+w.EventFraming(age, e.own, e.input)+int(e.bits)+wire.EventsEndBits > limit {
+			break
+		}
+		w.Event(age, e.own, e.input, q.data[:cap(q.data)], 8*int(e.at), int(e.bits))
+	}
+	w.EndEvents(len(rest) > 0)
+	return next
+}
+
+type eventEncoder struct {
+	w   bitstream.Writer
+	buf [4*schema.MaxLanes + 64]byte
+}
+
+// routeEvents codes each of the tick's events once, and queues it for its audience.
+func (h *Hub) routeEvents() {
+	m, w := h.match, &h.eventEncoder.w
+	for i := range m.World.Events {
+		e := &m.World.Events[i]
+		scope := &m.Setup.Schema.Events[e.Kind].Scope
+		if scope.Audience == schema.Server {
+			continue
+		}
+		w.ResetTo(h.eventEncoder.buf[:])
+		wire.EncodeEvent(w, m.Setup.Schema, e.Kind, 0, e.Lanes)
+		coded := w.Bytes()
+		give := func(f *Feed) {
+			if f != nil && m.Access(f.player, e.Owner) >= scope.Audience {
+				own := f.player == e.Mover && !e.MadeUp
+				f.events.push(event{tick: m.Tick, input: e.Input, own: own, bits: int32(w.Len())}, coded)
+			}
+		}
+		switch {
+		case scope.Near > 0:
+			h.giveNearby(e, scope, give)
+		case scope.Audience == schema.All:
+			for _, f := range h.feeds {
+				give(f)
+			}
+		default:
+			h.tellOwners(e.Owner, give)
+		}
+	}
+}
+
+// giveNearby gives an event to those near it, and to its owner and its mover wherever they are looking.
+func (h *Hub) giveNearby(e *engine.Event, scope *schema.Scope, give func(*Feed)) {
+	h.found = h.eyes.Near(h.found[:0], engine.Ground(scope, e.Lanes), int64(scope.Near)+h.eyeSlack)
+	for _, p := range h.found {
+		if f := h.feeds[p]; f.player != e.Mover && f.player != e.Owner && f.events.len() < MaxEvents/2 {
+			give(f)
+		}
+	}
+	give(h.feeds[e.Mover])
+	if e.Owner != e.Mover && int(e.Owner) < len(h.feeds) {
+		give(h.feeds[e.Owner])
+	}
+}

@@ -1,0 +1,183 @@
+// Package feed decides what each client is sent, and remembers what it has.
+//
+// A Feed holds one client's ghosts: an entry for each entity in its interest, with the tick of the newest sample
+// that it acked. The Hub watches the match and tells feeds what enters and leaves. A Packer turns a feed into its
+// next snapshot. Between them they keep three costs down:
+//
+//   - Interest costs what moves. Viewers and entities are filed at anchors, which follow them only once they have
+//     drifted, and only then is anything looked up.
+//   - A snapshot costs what changed. A ghost whose newest state is acked goes to sleep until the hub wakes it.
+//   - A row is coded once a tick for each baseline age, and spliced into every packet that needs it.
+//
+// Only Packer.Snapshot may run concurrently, on distinct packers and feeds, while nothing else runs.
+package feed
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/grid"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A Hub is what all of a match's feeds share.
+type Hub struct {
+	Codebook
+
+	match   *engine.Match
+	sources []source // the tables that are sent, in order
+	byTable []*source
+	feeds   []*Feed // by player
+	teams   map[int][]*Feed
+	window  int // how many snapshots a feed remembers
+
+	eyes     *grid.Grid // each viewer's anchor, by player
+	eyeSlack int64      // how far a viewer may drift from it
+
+	serial       uint32         // counts the rounds of snapshots
+	rosterMoved  bool
+	found        []int32
+	sight        engine.Sight
+	sighted      *Feed // whose Interest is running
+	eventEncoder eventEncoder
+}
+
+// A source is a table as the hub follows it.
+type source struct {
+	*engine.Table
+	history *engine.History
+	index   int // in Hub.sources and Feed.tables
+
+	known   []entity
+	anchors *grid.Grid // nil for a table that is not cut by distance
+	// An entity enters when its anchor is within enter of the viewer's, and leaves beyond leave. With the slack of
+	// both anchors, everything within Near is in view, and nothing beyond 1.1 times Near.
+	slack, enter, leave int64
+
+	hasTeamFields bool
+	woken         []schema.ID // changed since the last round, after resting through the one before
+}
+
+// An entity is what the hub last told the feeds about a slot.
+type entity struct {
+	id      schema.ID
+	changed uint32 // the serial of the round after it last changed
+	owner   engine.Player
+}
+
+// NewHub returns the hub for a match that has just started.
+func NewHub(m *engine.Match, snapshotRate int) *Hub {
+	h := &Hub{
+		Codebook: newCodebook(m.Setup), match: m, byTable: make([]*source, len(m.World.Tables)),
+		feeds: make([]*Feed, m.Setup.MaxPlayers+1), teams: map[int][]*Feed{}, serial: 2,
+		window: 16, found: make([]int32, 0, 1024),
+	}
+	for h.window < engine.HistorySeconds*snapshotRate {
+		h.window *= 2
+	}
+	shortest, longest := ranges(m.Setup.Schema)
+	h.eyeSlack, h.eyes = shortest/64, grid.New(m.Setup.MaxPlayers+1, longest)
+	for i, t := range m.World.Tables {
+		if t.Audience != schema.Server {
+			h.sources = append(h.sources, h.newSource(t, m.Histories[i]))
+		}
+	}
+	for i := range h.sources {
+		h.byTable[h.sources[i].Index] = &h.sources[i]
+	}
+	h.sight.Near = h.inSight
+	h.Observe()
+	return h
+}
+
+// ranges returns the least and the greatest distance that anything is cut at.
+func ranges(s *schema.Schema) (shortest, longest int64) {
+	note := func(scope *schema.Scope) {
+		if near := int64(scope.Near); near > 0 {
+			if longest = max(longest, near); shortest == 0 || near < shortest {
+				shortest = near
+			}
+		}
+	}
+	for i := range s.Tables {
+		note(&s.Tables[i].Scope)
+	}
+	for i := range s.Events {
+		note(&s.Events[i].Scope)
+	}
+	return shortest, longest
+}
+
+func (h *Hub) newSource(t *engine.Table, history *engine.History) source {
+	s := source{
+		Table: t, history: history, index: len(h.sources),
+		known: make([]entity, t.Capacity), woken: make([]schema.ID, 0, t.Capacity),
+		hasTeamFields: slices.ContainsFunc(t.Row.Fields, func(f schema.Field) bool { return f.Audience == schema.Team }),
+	}
+	if near := int64(t.Near); near > 0 {
+		s.anchors, s.slack = grid.New(t.Capacity, near), near/64
+		s.enter = near + s.slack + h.eyeSlack
+		s.leave = s.enter + near/32
+	}
+	return s
+}
+
+// Join starts the feed of a player who joined on the newest tick. Call it before Observe.
+func (h *Hub) Join(p engine.Player) *Feed {
+	f := newFeed(h, p)
+	h.feeds[p], h.rosterMoved = f, true
+	for i := range h.sources {
+		if s := &h.sources[i]; s.anchors == nil {
+			for slot := range s.End() {
+				h.reconsider(f, s, slot)
+			}
+		}
+	}
+	return f
+}
+
+// Leave ends a player's feed.
+func (h *Hub) Leave(p engine.Player) {
+	h.feeds[p], h.rosterMoved = nil, true
+	h.eyes.Remove(int(p))
+}
+
+// Observe takes in the match's newest tick.
+func (h *Hub) Observe() {
+	regrouped := h.regroup()
+	for i := range h.sources {
+		s := &h.sources[i]
+		for _, slot := range s.history.Changed {
+			h.follow(s, int(slot))
+		}
+	}
+	for _, f := range regrouped {
+		h.reconsiderTeam(f)
+	}
+	for _, f := range h.feeds {
+		if f != nil {
+			h.followEye(f)
+		}
+	}
+	h.routeEvents()
+}
+
+// BeginRound gets the feeds ready for this tick's snapshots. After them, call EndRound.
+func (h *Hub) BeginRound() {
+	if h.match.Setup.Rules.Interest == nil {
+		return
+	}
+	for _, f := range h.feeds {
+		if f != nil {
+			h.applyInterest(f)
+		}
+	}
+}
+
+// EndRound closes a round, in which every feed must have been given to a Packer.
+func (h *Hub) EndRound() {
+	h.serial++
+	for i := range h.sources {
+		h.sources[i].woken = h.sources[i].woken[:0]
+	}
+}

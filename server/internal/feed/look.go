@@ -1,0 +1,130 @@
+package feed
+
+import (
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// A Standing is how far a view that a client names can be believed.
+type Standing uint8
+
+// The standings of a view.
+const (
+	Sound  Standing = iota // the client can have drawn it, and it is recent enough
+	Late                   // it is older than the rewind limit, and is judged at that limit
+	Forged                 // no honest client could have drawn it, and it is judged at the present
+)
+
+// Check judges a view against what the feed has sent and the client has acked, for an input that runs on the next
+// tick. The limit is in ticks.
+func (f *Feed) Check(v wire.View, limit int) Standing {
+	m, at := f.hub.match, engine.Moment{Tick: v.Tick, Frac: v.Frac}
+	switch {
+	case v.Held == 0:
+		return Sound // nothing was drawn, so nothing can be hit
+	case v.Held > f.resolved || v.FadeFrom > v.Held:
+		return Forged
+	case v.Held < f.oldest():
+		return Late
+	}
+	held := f.snapshot(v.Held)
+	ahead := at.Since(held.tick) * 1000 / int64(engine.SubTicks*m.Setup.TickRate)
+	switch {
+	case ahead > engine.MaxExtrapolationMillis || ahead < -engine.MaxDelayMillis:
+		return Forged
+	case !held.acked && f.resolved-v.Held <= 64:
+		return Forged // its own ack says that it never had that snapshot
+	case !held.acked || m.Tick.Sub(v.Tick) >= limit:
+		return Late
+	}
+	return Sound
+}
+
+// Look rebuilds which samples the client blended each entity from, when it drew a view of that standing.
+// A client commits snapshots in order, so what it held then is the acked ones up to the view's Held.
+func (f *Feed) Look(l *engine.Look, v wire.View, standing Standing, limit int) {
+	s := f.hub.byTable[l.Table]
+	if s == nil || v.Held == 0 {
+		return
+	}
+	t := &f.tables[s.index]
+	if standing != Sound {
+		f.lookAt(l, t, standing, limit)
+		return
+	}
+	l.At, l.Fade = engine.Moment{Tick: v.Tick, Frac: v.Frac}, v.Fade
+	r := recall{feed: f, table: s.index, view: v, before: v.Held}
+	for r.before >= f.oldest() && (!f.snapshot(r.before).acked || f.snapshot(r.before).tick.Sub(v.Tick) > 0) {
+		r.before--
+	}
+	for handle := range t.ghosts {
+		if g := &t.ghosts[handle]; g.state == live {
+			l.Samples = r.sample(l.Samples, departure{g.id, handle, g.born, f.next})
+		}
+	}
+	for i := len(t.departed) - 1; i >= 0 && t.departed[i].gone > r.before; i-- {
+		l.Samples = r.sample(l.Samples, t.departed[i])
+	}
+}
+
+// lookAt stands in for a view that cannot be believed: all that the client knows of, as it truly was at one tick.
+func (f *Feed) lookAt(l *engine.Look, t *ghostTable, standing Standing, limit int) {
+	tick := f.hub.match.Tick.Add(-1)
+	if standing == Late {
+		tick = f.hub.match.Tick.Add(-limit)
+	}
+	l.At = engine.Moment{Tick: tick}
+	for i := range t.ghosts {
+		if g := &t.ghosts[i]; g.state == live && g.flags&hasBaseline != 0 {
+			l.Samples = append(l.Samples, engine.Sample{ID: g.id, From: tick, To: tick})
+		}
+	}
+}
+
+// A recall searches the snapshots that a client held for one view.
+type recall struct {
+	feed   *Feed
+	table  int
+	view   wire.View
+	before uint32 // the newest that is not after the drawn time
+}
+
+// sample appends the entity's sample, if it was on the screen.
+func (r *recall) sample(samples []engine.Sample, stay departure) []engine.Sample {
+	from, ok := r.latest(stay, r.before)
+	if !ok {
+		return samples
+	}
+	s := engine.Sample{ID: stay.id, From: from, To: from}
+	for number := r.before + 1; number <= min(r.view.Held, stay.gone-1); number++ {
+		if r.tells(stay, number) {
+			s.To = r.feed.snapshot(number).tick
+			break
+		}
+	}
+	if r.view.Fade != 0 {
+		s.FadeFrom, s.Fades = r.latest(stay, min(r.view.FadeFrom, r.before))
+	}
+	return append(samples, s)
+}
+
+// latest returns the tick of the newest snapshot up to the given one that told the client of the entity.
+func (r *recall) latest(stay departure, number uint32) (schema.Tick, bool) {
+	for first := max(stay.born, r.feed.oldest()); number >= first; number-- {
+		if r.tells(stay, number) {
+			return r.feed.snapshot(number).tick, true
+		}
+	}
+	// A resting entity is in no snapshot, and under a short budget none may have been complete for a long time.
+	if stay.born < r.feed.oldest() && r.before >= r.feed.oldest() {
+		return r.feed.snapshot(r.feed.oldest()).tick, true
+	}
+	return 0, false
+}
+
+// tells reports whether a snapshot gave the client the entity's state: by a record, or by being complete without one.
+func (r *recall) tells(stay departure, number uint32) bool {
+	s := r.feed.snapshot(number)
+	return s.acked && (s.complete>>r.table&1 != 0 || r.feed.carries(s, r.table, stay.handle))
+}

@@ -1,0 +1,124 @@
+package feed
+
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// MinBudget is the least room, in bytes, in which a snapshot is worth sending.
+const MinBudget = 48
+
+// A Packer writes snapshots. Each goroutine that does so needs its own.
+type Packer struct {
+	// Sent counts snapshots, and Short those that had to leave something out.
+	Sent, Short int64
+
+	hub  *Hub
+	w    *wire.SnapshotWriter
+	rows rowCache
+
+	// For the snapshot in hand.
+	feed      *Feed
+	header    wire.Header
+	codes     *codec.Codes
+	budget    int        // in bits
+	chosen    [][]uint64 // for each table, the handles to write
+	complete  uint32
+	nextEvent uint32
+
+	triage triage
+}
+
+// NewPacker returns a packer for the hub's feeds. Exactly one of a hub's packers should teach its codes.
+func (h *Hub) NewPacker(teaches bool) *Packer {
+	p := &Packer{
+		hub: h, w: wire.NewSnapshotWriter(h.match.Setup.Schema), rows: newRowCache(h, teaches),
+		chosen: make([][]uint64, len(h.sources)),
+	}
+	p.triage.sets = make([][]uint64, len(h.sources))
+	return p
+}
+
+// Snapshot returns the feed's next snapshot, of at most budget bytes, which is valid until the next call.
+// With less than MinBudget it returns nil, and what has changed waits. The header need only say how the player's
+// inputs stand.
+func (p *Packer) Snapshot(f *Feed, header wire.Header, budget int) ([]byte, error) {
+	h := p.hub
+	for i := range h.sources {
+		if s := &h.sources[i]; len(s.woken) > 0 {
+			f.tables[i].wakeChanged(s)
+		}
+	}
+	if budget < MinBudget {
+		return nil, nil
+	}
+	p.rows.begin()
+	p.feed, p.budget, p.codes = f, 8*budget, h.codesFor(f.codes)
+	header.Tick, header.Number, header.Codes = h.match.Tick, f.next, p.codes.Version
+	if f.anyAcked {
+		header.BaseAge = uint32(header.Tick - f.ackedTick)
+	}
+	p.header = header
+
+	if f.short || !p.writeAll() {
+		p.writeBest()
+	}
+	f.remember(snapshot{tick: header.Tick, complete: p.complete, firstEvent: f.events.unsent, nextEvent: p.nextEvent}, p.chosen)
+	f.events.unsent = p.nextEvent
+	p.Sent++
+	return p.w.Finish()
+}
+
+// writeAll writes everything that the client lacks, and reports whether that fitted, as it nearly always does.
+func (p *Packer) writeAll() bool {
+	for i := range p.chosen {
+		p.chosen[i] = p.feed.tables[i].awake
+	}
+	p.complete = 1<<len(p.chosen) - 1
+	return p.write()
+}
+
+// write starts the snapshot over with the chosen handles, and reports whether they fitted. It drops from the choice
+// the ghosts that turn out to be current, which for a table's own awake set puts them to sleep.
+func (p *Packer) write() bool {
+	w, f := p.w, p.feed
+	w.Begin(p.header)
+	p.nextEvent = f.events.write(w, p.header.Tick, p.budget)
+	for table, words := range p.chosen {
+		s, ghosts := &p.hub.sources[table], f.tables[table].ghosts
+		for word, set := range words {
+			for ; set != 0; set &= set - 1 {
+				handle := word*64 + bits.TrailingZeros64(set)
+				switch g := &ghosts[handle]; {
+				case g.state == leaving:
+					w.Remove(handle)
+				case s.current(g):
+					words[word] &^= set & -set
+				default:
+					p.writeRow(s, g, handle)
+				}
+			}
+			if w.Rows.Len() > p.budget {
+				return false
+			}
+		}
+		w.EndTable(p.complete>>table&1 != 0)
+	}
+	return w.Len() <= p.budget
+}
+
+func (p *Packer) writeRow(s *source, g *ghost, handle int) {
+	row := p.rows.get(s, g, p.codes)
+	if row.age == 0 {
+		p.w.Full(handle, g.id, g.access)
+	} else {
+		p.w.Delta(handle, row.age)
+	}
+	p.rows.splice(&p.w.Rows, row)
+	if g.access != schema.All {
+		p.rows.writePrivate(&p.w.Rows, s, g, row.age, p.codes)
+	}
+}

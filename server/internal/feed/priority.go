@@ -1,0 +1,175 @@
+package feed
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/tickwire/tickwire/bitstream"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// A triage chooses what goes into a snapshot that cannot hold everything. Each waiting ghost gains priority every
+// round, faster if it is near or its table matters, and drops to 0 when it goes, so none starves.
+type triage struct {
+	waiting, ranked []candidate
+	sets            [][]uint64 // behind Packer.chosen
+	skipped         uint32     // a bit for each table with a ghost that is on its way, and need not go again
+	counter         bitstream.Writer
+}
+
+type candidate struct {
+	handle uint16
+	table  uint8
+	rank   uint8
+}
+
+// writeBest writes the most pressing ghosts that fit.
+func (p *Packer) writeBest() {
+	t := &p.triage
+	p.rank()
+	p.choose(nil)
+	p.write()
+	// The framing is bounded, not known, until it is written. So fill up, see what room is left, and fill up again.
+	taken := 0
+	for round := 0; round < 3 && p.budget-p.w.Len() > p.budget/32; round++ {
+		more := p.fit(taken, p.budget-p.w.Len())
+		if more == taken {
+			break
+		}
+		for taken = more; ; taken -= 1 + taken/8 {
+			if p.choose(t.ranked[:taken]); p.write() {
+				break
+			}
+		}
+	}
+	for _, c := range t.ranked[:taken] {
+		g := &p.feed.tables[c.table].ghosts[c.handle]
+		g.priority, g.sent = 0, p.header.Tick
+		g.flags |= inFlight
+	}
+	if p.complete != 1<<len(p.chosen)-1 {
+		p.Short++
+	}
+	p.feed.short = 2*taken < len(t.ranked)
+}
+
+// rank raises the priority of all that wait, and lists them from the most pressing down.
+func (p *Packer) rank() {
+	t, f := &p.triage, p.feed
+	t.waiting, t.skipped = t.waiting[:0], 0
+	var starts [math.MaxUint8 + 2]int32
+	for table := range f.tables {
+		s, ghosts, awake := &p.hub.sources[table], f.tables[table].ghosts, f.tables[table].awake
+		for word, set := range awake {
+			for ; set != 0; set &= set - 1 {
+				handle := word*64 + bits.TrailingZeros64(set)
+				g := &ghosts[handle]
+				switch {
+				case g.state == leaving:
+					g.priority = math.MaxUint32
+				case s.current(g):
+					awake[word] &^= set & -set
+					continue
+				case g.flags&inFlight != 0 && g.access != schema.Owner && s.history.ChangedAt[g.id.Slot()].Sub(g.sent) <= 0:
+					t.skipped |= 1 << table
+					continue
+				default:
+					g.priority = min(g.priority+s.weight(f, g), 1<<31)
+				}
+				c := candidate{uint16(handle), uint8(table), rankOf(g.priority)}
+				t.waiting = append(t.waiting, c)
+				starts[int(c.rank)+1]++
+			}
+		}
+	}
+	// A counting sort: the ranks are few, and there may be tens of thousands of candidates.
+	for rank := range math.MaxUint8 + 1 {
+		starts[rank+1] += starts[rank]
+	}
+	t.ranked = slices.Grow(t.ranked[:0], len(t.waiting))[:len(t.waiting)]
+	for _, c := range t.waiting {
+		t.ranked[starts[c.rank]] = c
+		starts[c.rank]++
+	}
+}
+
+// rankOf turns a priority into a rank, with 0 the most pressing and eight ranks to each doubling.
+func rankOf(priority uint32) uint8 {
+	if priority < 8 {
+		return math.MaxUint8 - uint8(priority)
+	}
+	size := bits.Len32(priority)
+	return math.MaxUint8 - uint8((size-3)*8+int(priority>>(size-4))&7)
+}
+
+// weight is the priority that a ghost gains in a round: up to 16 times as much beside the viewer as at the edge of view.
+func (s *source) weight(f *Feed, g *ghost) uint32 {
+	if g.access == schema.Owner {
+		return 1 << 24 // prediction needs these in every snapshot
+	}
+	const nearest = 16
+	if s.anchors == nil || !f.hasEye {
+		return uint32(s.Priority) * nearest
+	}
+	at, _ := s.anchors.At(g.id.Slot())
+	dx, dy := int64(at.X)-int64(f.anchor.X), int64(at.Y)-int64(f.anchor.Y)
+	dx, dy = max(dx, -dx), max(dy, -dy)
+	distance := max(dx, dy) + min(dx, dy)/2 // within an eighth of the truth
+	return uint32(max(1, int64(s.Priority)*nearest*s.enter/(s.enter+(nearest-1)*distance)))
+}
+
+// fit returns how many of the ranked can go, given that the first taken do and that room bits are left.
+func (p *Packer) fit(taken, room int) int {
+	t := &p.triage
+	gap := 2*len(t.ranked)/(taken+p.budget/64) + 1
+	// A row that is too large does not end the search at once, or a few such could keep a packet empty.
+	for i, misses := taken, 0; i < len(t.ranked) && misses < 4; i++ {
+		cost := p.cost(t.ranked[i], gap)
+		if cost > room {
+			misses++
+			continue
+		}
+		room -= cost
+		t.ranked[taken], t.ranked[i] = t.ranked[i], t.ranked[taken]
+		taken++
+	}
+	return taken
+}
+
+// cost returns about the most bits that a candidate adds.
+func (p *Packer) cost(c candidate, gap int) int {
+	s, g := &p.hub.sources[c.table], &p.feed.tables[c.table].ghosts[c.handle]
+	if g.state == leaving {
+		return wire.RemoveFraming(gap)
+	}
+	row := p.rows.get(s, g, p.codes)
+	n := int(row.length)
+	if g.access != schema.All {
+		p.triage.counter.Reset()
+		p.rows.writePrivate(&p.triage.counter, s, g, row.age, p.codes)
+		n += p.triage.counter.Len()
+	}
+	if row.age == 0 {
+		return n + wire.FullFraming(gap, g.id, s.Capacity)
+	}
+	return n + wire.DeltaFraming(gap, row.age)
+}
+
+// choose makes these candidates, which lead the ranking, the ones to write.
+func (p *Packer) choose(candidates []candidate) {
+	t := &p.triage
+	for table := range t.sets {
+		words := len(p.feed.tables[table].awake)
+		t.sets[table] = append(t.sets[table][:0], make([]uint64, words)...)
+		p.chosen[table] = t.sets[table]
+	}
+	for _, c := range candidates {
+		p.chosen[c.table][c.handle/64] |= 1 << (c.handle % 64)
+	}
+	p.complete = (1<<len(p.chosen) - 1) &^ t.skipped
+	for _, c := range t.ranked[len(candidates):] {
+		p.complete &^= 1 << c.table
+	}
+}
