@@ -94,6 +94,18 @@ func (b *Blender) Beyond(out, from []int32, elapsed int64) {
 	}
 }
 
+// Drifts reports whether Beyond would ever change the row.
+func (b *Blender) Drifts(row []int32) bool {
+	if b.mode != schema.Stay {
+		for _, m := range b.moving {
+			if row[m.rateLane] != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Fade pulls a drawn row back towards where an extrapolation would have it, by weight/256.
 // Fields that do not blend keep the drawn value.
 func (b *Blender) Fade(drawn, extrapolated []int32, weight uint8) {

@@ -100,6 +100,15 @@ func (r *Rules) Compile(into *Rules) error {
 	return nil
 }
 
+// TypesHash digests the game's types, so that a server can refuse a client that was built with others.
+func (r *Rules) TypesHash() (uint64, error) {
+	s, err := r.Schema(1)
+	if err != nil {
+		return 0, err
+	}
+	return s.TypesHash(), nil
+}
+
 // ParamValues returns a value for each of the game's params: the given one, or else its default.
 func (r *Rules) ParamValues(given map[string]int) ([]int, error) {
 	values, names := make([]int, len(r.Params)), make([]string, len(r.Params))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/codec"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -21,10 +22,12 @@ type Settings struct {
 type Setup struct {
 	Rules *Rules
 	Settings
-	Schema    *schema.Schema
-	Blenders  []*Blender // by table
-	Level     any
-	LevelHash uint64
+	Schema     *schema.Schema
+	Marshalled []byte       // the schema, as it travels
+	Codes      *codec.Codes // version 0
+	Blenders   []*Blender   // by table
+	Level      any
+	LevelHash  uint64
 }
 
 // LevelSeed derives the seed that clients are told from the one that they are not.
@@ -47,7 +50,10 @@ func (r *Rules) Setup(settings Settings) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Setup{Rules: r, Settings: settings, Schema: described}
+	s := &Setup{
+		Rules: r, Settings: settings, Schema: described,
+		Marshalled: described.Marshal(), Codes: codec.Default(described, settings.TickRate),
+	}
 	for i := range described.Tables {
 		s.Blenders = append(s.Blenders, NewBlender(&described.Tables[i], settings.TickRate))
 	}

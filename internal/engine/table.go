@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/grid"
@@ -19,6 +20,8 @@ type Table struct {
 	Index int
 	// Changed lists each place that was added, edited or removed since the last ForgetChanges, once.
 	Changed []int32
+	// Removed lists, on a client, the ids that were removed since then.
+	Removed []schema.ID
 
 	world *World
 	rules *TableRules
@@ -90,6 +93,8 @@ func (t *Table) Reserve(n int) {
 	if t.count+n > len(t.slots) && !t.world.Authoritative {
 		t.grow(2 * (t.count + n))
 		t.places.Reserve(len(t.slots))
+		t.firstOwned.Reserve(len(t.slots))
+		t.Removed = slices.Grow(t.Removed, len(t.slots))
 	}
 }
 
@@ -160,6 +165,11 @@ func ProvisionalID(table int, born int32) schema.ID {
 	return schema.MakeID(table, schema.MaxCapacity-1-int(born), -1)
 }
 
+// Provisional reports whether an id is one that a client made up.
+func Provisional(id schema.ID) bool {
+	return id.Generation() == 1<<schema.GenerationBits-1 && id.Slot() >= schema.MaxCapacity-1<<13
+}
+
 func (t *Table) freePlace() int {
 	for t.used[t.firstFree] == 1<<64-1 {
 		t.firstFree++
@@ -211,6 +221,7 @@ func (t *Table) Remove(place int) {
 	t.unlink(place)
 	if !t.world.Authoritative {
 		t.places.Delete(uint32(t.slots[place].id))
+		t.Removed = append(t.Removed, t.slots[place].id)
 	}
 	t.slots[place].id = 0
 	t.used[place/64] &^= 1 << (place % 64)
@@ -237,12 +248,12 @@ func (t *Table) markChanged(place int) {
 	}
 }
 
-// ForgetChanges empties Changed.
+// ForgetChanges empties Changed and Removed.
 func (t *Table) ForgetChanges() {
 	for _, place := range t.Changed {
 		t.slots[place].marks &^= markChanged
 	}
-	t.Changed = t.Changed[:0]
+	t.Changed, t.Removed = t.Changed[:0], t.Removed[:0]
 }
 
 // settle packs the edited rows, which also rounds and clamps the author's structs.

@@ -34,7 +34,7 @@ type Hub struct {
 	eyes     *grid.Grid // each viewer's anchor, by player
 	eyeSlack int64      // how far a viewer may drift from it
 
-	serial       uint32         // counts the rounds of snapshots
+	serial       uint32 // counts the rounds of snapshots
 	rosterMoved  bool
 	found        []int32
 	sight        engine.Sight

@@ -218,7 +218,11 @@ func (h *Hub) reconsiderTeam(f *Feed) {
 		}
 		t := &f.tables[i]
 		for handle := range t.ghosts {
-			if g := &t.ghosts[handle]; g.state == live || g.state == withheld {
+			switch g := &t.ghosts[handle]; {
+			case g.state != live && g.state != withheld:
+			case s.known[g.id.Slot()].id != g.id:
+				t.setRule(f, g.id, false, 0) // it went with a team mate, when the two were no longer listed together
+			default:
 				h.reconsider(f, s, g.id.Slot())
 			}
 		}

@@ -119,6 +119,6 @@ func (p *Packer) writeRow(s *source, g *ghost, handle int) {
 	}
 	p.rows.splice(&p.w.Rows, row)
 	if g.access != schema.All {
-		p.rows.writePrivate(&p.w.Rows, s, g, row.age, p.codes)
+		p.rows.writePrivate(&p.w.Private, s, g, row.age, p.codes)
 	}
 }

@@ -21,8 +21,9 @@ type rowCache struct {
 	serial  uint32
 	arena   []byte // the rows that are too long for their entry
 	used    int
+	longest int // the most bytes that a row can take
 	w       bitstream.Writer
-	lessons *lessons // nil unless this cache teaches the codes
+	learner *codec.Learner // nil unless this cache teaches the codes
 }
 
 // A codedRow is a row's public section.
@@ -35,15 +36,14 @@ type codedRow struct {
 	codes  uint16 // the low bits of their version
 }
 
-const longestRow = 8*schema.MaxLanes + 64 // in bytes, under any codes
-
 func newRowCache(h *Hub, teaches bool) rowCache {
 	c := rowCache{hub: h, arena: make([]byte, 64<<10)}
 	for i := range h.sources {
 		c.entries = append(c.entries, make([]codedRow, ways*h.sources[i].Capacity))
+		c.longest = max(c.longest, codec.MaxBits(&h.sources[i].Row, schema.All)/8+16)
 	}
 	if teaches {
-		c.lessons = &h.lessons
+		c.learner = h.learner
 	}
 	return c
 }
@@ -75,7 +75,7 @@ func (c *rowCache) encode(row *codedRow, s *source, g *ghost, age uint32, codes 
 			row.age = age
 		}
 	}
-	if len(c.arena)-c.used < longestRow {
+	if len(c.arena)-c.used < c.longest {
 		c.arena = append(c.arena, make([]byte, len(c.arena))...)
 	}
 	c.w.ResetTo(c.arena[c.used:])
@@ -95,8 +95,8 @@ func (c *rowCache) encode(row *codedRow, s *source, g *ghost, age uint32, codes 
 func (c *rowCache) code(w *bitstream.Writer, s *source, g *ghost, section schema.Audience, base []int32, age uint32, codes *codec.Codes) {
 	lanes := s.Lanes(g.id.Slot())
 	codes.Encode(w, s.Index, section, base, lanes, int(age))
-	if l := c.lessons; l != nil && l.wants(s.index, section) {
-		l.learner.Observe(s.Index, section, base, lanes, int(age))
+	if c.learner != nil {
+		c.learner.Observe(s.Index, section, base, lanes, int(age))
 	}
 }
 

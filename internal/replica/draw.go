@@ -1,0 +1,225 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// A drawer fills the drawn world. Whatever it does to a row that is not predicted, the server's rewinding does too,
+// from the View alone; so a change here needs its twin in package feed's Look and in the engine's Rewind.
+type drawer struct {
+	// moving lists, for each table, the entities that may look different in the next frame. The others cost nothing.
+	moving    [][]*wire.Entity
+	predicted []schema.ID // the rows that the last frame took from the prediction
+	ahead     bool        // draw the prediction as it stands, for a bot, and not between steps
+	room      [2][]int32
+	frames    int
+
+	held horizon // what was known when the last frame was drawn
+	// While others glide back from where they were extrapolated to, faded is what was known then.
+	faded      horizon
+	fadeStart  engine.Moment
+	fadeLength int64 // in SubTicks
+}
+
+// A horizon is how far a client's knowledge reached at one time.
+type horizon struct {
+	number   uint32
+	tick     schema.Tick
+	complete []schema.Tick // for each table, its newest complete section
+}
+
+const (
+	// A fade takes as long as the extrapolation did, within these bounds.
+	shortestFade, longestFade = 50 * time.Millisecond, 150 * time.Millisecond
+	// After a longer gap than this, others have gone too far to glide, and they snap.
+	longestFadedGap = time.Second
+	// censusFrames is how often the drawn world is counted.
+	censusFrames = 16
+)
+
+func (r *Replica) initDrawing() {
+	d, tables := &r.draw, len(r.Setup.Schema.Tables)
+	d.moving = make([][]*wire.Entity, tables)
+	d.room = [2][]int32{make([]int32, schema.MaxLanes), make([]int32, schema.MaxLanes)}
+	d.held.complete, d.faded.complete = make([]schema.Tick, tables), make([]schema.Tick, tables)
+	for i := range tables {
+		d.moving[i] = make([]*wire.Entity, 0, min(64, r.Setup.Schema.Tables[i].Capacity))
+		d.held.complete[i] = r.Welcome.Tick
+	}
+}
+
+// redraw lists an entity as moving. Its User says whether it is listed.
+func (r *Replica) redraw(table int, e *wire.Entity) {
+	if e.User == nil {
+		e.User = true
+		r.draw.moving[table] = append(r.draw.moving[table], e)
+	}
+}
+
+func (r *Replica) redrawAll() {
+	for i := range r.Mirror.Tables {
+		for _, e := range r.Mirror.Tables[i].Entities {
+			r.redraw(i, e)
+		}
+	}
+}
+
+func (r *Replica) drawFrame(elapsed time.Duration) {
+	d, s := &r.draw, r.Drawn
+	at := r.clock.advance(r.now, elapsed, !r.Options.NoInterpolation)
+	r.updateFade(at)
+	r.View.Tick, r.View.Frac, r.View.Held = at.Tick, at.Frac, r.Mirror.Header.Number
+	d.held.number, d.held.tick = r.Mirror.Header.Number, r.Mirror.Header.Tick
+
+	r.erasePredicted()
+	for i := range r.Mirror.Tables {
+		if t := &r.Mirror.Tables[i]; t.HasComplete {
+			d.held.complete[i] = t.Complete
+		}
+		kept := d.moving[i][:0]
+		for _, e := range d.moving[i] {
+			if r.drawEntity(i, e, at) {
+				kept = append(kept, e)
+			} else {
+				e.User = nil
+			}
+		}
+		d.moving[i] = kept
+	}
+	if !r.Options.NoPrediction {
+		r.drawTracks(elapsed)
+	}
+	for _, t := range s.World.Tables {
+		t.ForgetChanges()
+	}
+	s.Tick, s.Fired = at.Tick, append(s.Fired[:0], r.predict.shots...)
+	r.showEvents(at)
+
+	if r.View.Fade != 0 {
+		r.Mirror.SetHorizon(d.faded.tick)
+	} else {
+		r.Mirror.SetHorizon(at.Tick)
+	}
+	if d.frames++; d.frames%censusFrames == 0 {
+		r.census()
+	}
+}
+
+// updateFade starts a fade if news has come after a tick or more of extrapolation, and sets the view's weight.
+func (r *Replica) updateFade(at engine.Moment) {
+	d, subTicks := &r.draw, func(d time.Duration) int64 { return int64(r.clock.rate.span(d) >> 8) }
+	last := engine.Moment{Tick: r.View.Tick, Frac: r.View.Frac}
+	if beyond := last.Since(d.held.tick); r.View.Held != 0 && r.Mirror.Header.Number != d.held.number && beyond >= engine.SubTicks {
+		d.faded.number, d.faded.tick = d.held.number, d.held.tick
+		copy(d.faded.complete, d.held.complete)
+		d.fadeStart, d.fadeLength = at, min(max(beyond, subTicks(shortestFade)), subTicks(longestFade))
+		if at.Since(d.held.tick) > subTicks(longestFadedGap) {
+			d.fadeLength = 0
+		}
+	}
+	r.View.Fade, r.View.FadeFrom = 0, 0
+	if left := d.fadeLength - (at.Since(d.fadeStart.Tick) - int64(d.fadeStart.Frac)); d.fadeLength > 0 && left*255 >= d.fadeLength {
+		r.View.Fade, r.View.FadeFrom = uint8(left*255/d.fadeLength), d.faded.number
+	} else {
+		d.fadeLength = 0
+	}
+}
+
+// erasePredicted takes out of the drawn world the rows that the prediction no longer has.
+func (r *Replica) erasePredicted() {
+	d, tracks := &r.draw, r.predict.tracks
+	for i, id := range d.predicted {
+		if !r.Options.NoPrediction && (i < len(tracks) && tracks[i].id == id || slices.ContainsFunc(tracks, func(k track) bool { return k.id == id })) {
+			continue
+		}
+		if t, place := r.Drawn.World.Find(id); place >= 0 {
+			t.Remove(place)
+		}
+		if e := r.Mirror.Tables[id.Table()].Find(id); e != nil {
+			r.redraw(id.Table(), e)
+		}
+	}
+	d.predicted = d.predicted[:0]
+}
+
+// drawEntity draws an entity at a moment, and reports whether it must be drawn again in the next frame.
+func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
+	d, t, blender := &r.draw, r.Drawn.World.Tables[table], r.Setup.Blenders[table]
+	_, newest := e.Newest()
+	if e.Removed && at.Tick.Sub(e.End) >= 0 || r.Predicts(table, newest) {
+		// A later stay of the same entity may be on the screen already, and a predicted row is put back by its track.
+		later := r.Mirror.Tables[table].Find(e.ID)
+		if place := t.Place(e.ID); place >= 0 && (later == e || later == nil || at.Tick.Sub(later.First) < 0) {
+			t.Remove(place)
+		}
+		return false
+	}
+	i := e.Search(at.Tick)
+	if i < 0 {
+		return true // the drawn time has not reached its first sample
+	}
+
+	tick, from := e.Sample(i)
+	row, last := d.room[0][:len(from)], i == e.Len()-1
+	var beyond int64
+	if last {
+		known := tick
+		if !e.Removed { // the Mirror has put a sample at the last tick on which a removed entity was known
+			known = knownUntil(tick, d.held.complete[table])
+		}
+		beyond = at.Since(known)
+		blender.Beyond(row, from, beyond)
+	} else {
+		next, to := e.Sample(i + 1)
+		blender.Between(row, from, to, at.Since(tick), int64(next.Sub(tick))*engine.SubTicks)
+	}
+	if r.View.Fade != 0 {
+		if i := e.Search(d.faded.tick); i >= 0 {
+			tick, old := e.Sample(i)
+			extrapolated := d.room[1][:len(old)]
+			blender.Beyond(extrapolated, old, at.Since(knownUntil(tick, d.faded.complete[table])))
+			blender.Fade(row, extrapolated, r.View.Fade)
+		}
+	}
+	t.Put(e.ID, row)
+
+	if owner := engine.Player(row[len(row)-schema.OwnerLane]); table == r.Avatars && owner != 0 && owner != r.Player {
+		r.Counts.Draws++
+		if beyond > 0 && !e.Removed {
+			r.Counts.Extrapolated++
+		}
+		return true
+	}
+	return !last || e.Removed || r.View.Fade != 0 || blender.Drifts(from)
+}
+
+// knownUntil returns the last tick on which an entity is known to have had the value of its sample.
+func knownUntil(sample, complete schema.Tick) schema.Tick {
+	if complete.Sub(sample) > 0 {
+		return complete
+	}
+	return sample
+}
+
+// census counts what is in view. A player who cannot be hit, in a game where players can be, is not alive.
+func (r *Replica) census() {
+	c := &r.Counts
+	c.Censuses++
+	for _, t := range r.Drawn.World.Tables {
+		c.EntitiesSeen += int64(t.Len())
+		for place := 0; t.Index == r.Avatars && place < t.End(); place++ {
+			if owner := t.Owner(place); t.ID(place) == 0 || owner == 0 || owner == r.Player {
+				continue
+			}
+			r.predict.boxes = r.Drawn.HitBoxes(r.predict.boxes[:0], t, place)
+			if len(r.predict.boxes) > 0 || r.Setup.Rules.Tables[t.Index].HitBoxes == nil {
+				c.PlayersSeen++
+			}
+		}
+	}
+}

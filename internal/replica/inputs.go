@@ -1,0 +1,147 @@
+package replica
+
+import (
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// inputs holds the state of the controls, and the inputs that the server has not yet run. They count from 1.
+type inputs struct {
+	ring     []input
+	applied  uint32 // the newest that the server has run
+	received uint32 // the newest that it has
+
+	controls []int32 // as last sampled
+	presses  []press
+
+	codec  *wire.InputCodec
+	packet wire.InputPacket
+}
+
+type input struct {
+	wire.Input
+	shift span // the pacer's, when it was made
+	// outcome is the player's rows as they were predicted to be after it: each its id, and then its lanes.
+	outcome []int32
+}
+
+// A press counts the times that an edge field has gone from zero to something, until inputs have carried them.
+type press struct {
+	lane    int
+	value   int32
+	waiting int
+}
+
+// mostPresses bounds how many presses of one key can wait, so that a burst of them does not play out for long.
+const mostPresses = 3
+
+func newInputs(setup *engine.Setup) inputs {
+	typ := &setup.Schema.Input
+	// A second and a half covers the longest round trip worth playing on, and the wait before a stall is declared.
+	size := 16
+	for size < setup.TickRate*3/2 {
+		size *= 2
+	}
+	in := inputs{ring: make([]input, size), controls: make([]int32, typ.Lanes), codec: wire.NewInputCodec(typ)}
+	in.packet.Inputs = make([]wire.Input, 0, size)
+	typ.Zero(in.controls)
+	outcome := 0
+	for i := range setup.Schema.Tables {
+		outcome = max(outcome, 1+setup.Schema.Tables[i].Row.Lanes)
+	}
+	words := make([]int32, size*(typ.Lanes+outcome))
+	for i := range in.ring {
+		in.ring[i].Lanes, words = words[:typ.Lanes:typ.Lanes], words[typ.Lanes:]
+		in.ring[i].outcome, words = words[:0:outcome], words[outcome:]
+	}
+	for _, f := range typ.Fields {
+		if f.Edge {
+			in.presses = append(in.presses, press{lane: f.Lane})
+		}
+	}
+	return in
+}
+
+func (in *inputs) at(number uint32) *input { return &in.ring[number&uint32(len(in.ring)-1)] }
+
+func (in *inputs) full(newest uint32) bool { return int(newest-in.applied) >= len(in.ring)-1 }
+
+func (in *inputs) acknowledge(h *wire.Header, newest uint32) {
+	in.applied = h.LastInput
+	in.received = h.LastInput + min(uint32(h.Queue), newest-h.LastInput)
+}
+
+// sample takes the state of the controls. A press is noted here, so that it counts even if it is over by the next tick.
+func (in *inputs) sample(controls []int32) {
+	for i := range in.presses {
+		if p := &in.presses[i]; controls[p.lane] != 0 && controls[p.lane] != in.controls[p.lane] {
+			p.value, p.waiting = controls[p.lane], min(p.waiting+1, mostPresses)
+		}
+	}
+	copy(in.controls, controls)
+}
+
+func (in *inputs) forgetPresses() {
+	for i := range in.presses {
+		in.presses[i].waiting = 0
+	}
+}
+
+// take fills an input from the controls, and uses up one press of each kind.
+func (in *inputs) take(lanes []int32) {
+	copy(lanes, in.controls)
+	for i := range in.presses {
+		p := &in.presses[i]
+		if lanes[p.lane] = 0; p.waiting > 0 {
+			lanes[p.lane] = p.value
+			p.waiting--
+		}
+	}
+}
+
+// Packet writes the input packet into buf: the ack, and as many of the inputs that the server lacks as fit.
+func (r *Replica) Packet(buf []byte) ([]byte, error) {
+	in := &r.inputs
+	p := &in.packet
+	p.Ack, p.Codes, p.First, p.Inputs = r.Mirror.Ack(), r.Mirror.Codes(), in.received+1, p.Inputs[:0]
+	for number := p.First; number != r.NewestInput+1; number++ {
+		p.Inputs = append(p.Inputs, in.at(number).Input)
+	}
+	data, _, err := in.codec.Write(buf, p)
+	return data, err
+}
+
+// Bot returns a Mind that plays by the game's Bot or, if it has none, at random. The seed decides all its choices.
+func (r *Replica) Bot(seed uint64) func(lanes []int32) {
+	s := r.Drawn
+	s.Seed(seed)
+	r.draw.ahead = true
+	if r.Setup.Rules.Bot == nil {
+		return randomMind(s, &r.Setup.Schema.Input)
+	}
+	think := r.Setup.Rules.Bot()
+	return func(lanes []int32) {
+		s.Beat = r.NewestInput
+		think(s, r.Player)
+		s.PackInput(lanes)
+	}
+}
+
+// randomMind sets each field to a new valid value about twice a second, as a restless person might.
+func randomMind(s *engine.Step, typ *schema.Type) func([]int32) {
+	held := make([]int32, typ.Lanes)
+	typ.Zero(held)
+	return func(lanes []int32) {
+		for i := range typ.Fields {
+			f := &typ.Fields[i]
+			ranged := f.Kind == schema.Int || f.Kind == schema.Bool || f.Kind == schema.Float
+			if ranged && s.Random()%uint64(s.Setup.TickRate) < 2 {
+				held[f.Lane] = int32(int64(f.Min) + int64(s.Random()%uint64(int64(f.Max)-int64(f.Min)+1)))
+			} else if f.Edge {
+				held[f.Lane] = 0
+			}
+		}
+		copy(lanes, held)
+	}
+}

@@ -1,0 +1,235 @@
+// Package replica is the client's core: it turns the server's messages and the player's inputs into a world to draw.
+//
+// It does no I/O and reads no clock. Package game/client joins it to a connection, and a recording plays through it
+// with no connection at all: the same calls give the same frames. Times are durations since any fixed moment.
+//
+// It keeps three copies of the world. The Mirror has what the server said, as samples. The predicted world is the
+// newest of those with the unacknowledged inputs run on top. The drawn world takes the player's own rows from the
+// prediction and blends all the others between samples, a little in the past.
+package replica
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// MaxInterpDelay is the longest fixed delay that a client can ask for.
+const MaxInterpDelay = 500 * time.Millisecond
+
+// Options change how a replica draws. The zero value has everything on, and the game's own delay.
+type Options struct {
+	NoPrediction     bool // draw the player's own rows like everyone else's
+	NoReconciliation bool // go back to the server's state on each snapshot, and do not replay the inputs since
+	NoInterpolation  bool // draw the newest snapshot as it is
+	// InterpDelay, if positive, is a fixed delay. If negative, the delay follows the link whatever the game says.
+	InterpDelay time.Duration
+}
+
+// Counts are running totals.
+type Counts struct {
+	Snapshots    int64 // committed
+	Lost         int64 // passed over by a later one
+	Mispredicted int64 // snapshots that disagreed with the prediction for their input
+	Inputs       int64
+	Draws        int64 // of another player, in a frame
+	Extrapolated int64 // those that had no later state to blend to
+	// EntitiesSeen and PlayersSeen are sums over Censuses looks at the drawn world.
+	Censuses, EntitiesSeen, PlayersSeen int64
+}
+
+// A Replica is one player's copy of a match. Its exported fields are for reading.
+type Replica struct {
+	Setup   *engine.Setup
+	Welcome wire.Welcome // without its schema
+	Player  engine.Player
+	Options Options
+	Counts  Counts
+	Mirror  *wire.Mirror
+
+	// Drawn steps the world to draw, and Predicted the world as of the newest input.
+	Drawn, Predicted *engine.Step
+	// View says what the drawn world shows. Its Held is 0 until there is something to show.
+	View wire.View
+	// Stalled says that the server has been silent, or deaf, for so long that prediction has stopped.
+	Stalled bool
+	// Avatars is the index of the table that holds the players themselves, or -1 while that is not known.
+	Avatars int
+
+	// What the last Update did: the inputs that it made, which end with NewestInput, and how far a correction
+	// moved the player's own row, in position units.
+	Made        []wire.Input
+	NewestInput uint32
+	Correction  int64
+
+	// Mind, if set, is asked for each input, in place of the one that Update is given.
+	Mind func(lanes []int32)
+
+	clock   clock
+	pacer   pacer
+	inputs  inputs
+	predict predictor
+	draw    drawer
+	events  events
+
+	started   bool
+	now       time.Duration // of the last Update
+	lastHeard time.Duration // when the newest snapshot arrived
+}
+
+// New returns the replica for the player whom the message welcomes. It fails if this build of the game would not
+// play that match as the server does.
+func New(rules *engine.Rules, welcome []byte, options Options) (*Replica, error) {
+	r := &Replica{Avatars: -1}
+	if err := wire.ReadControl(welcome, nil, &r.Welcome); err != nil {
+		return nil, err
+	}
+	var err error
+	if r.Setup, err = setupFor(rules, &r.Welcome); err != nil {
+		return nil, err
+	}
+	r.Welcome.Schema, r.Player = nil, engine.Player(r.Welcome.Player)
+	r.Mirror = wire.NewMirror(r.Setup.Schema, r.Setup.Codes, r.Welcome.Tick)
+	r.Mirror.SetHorizon(r.Welcome.Tick)
+	r.Drawn = engine.NewStep(r.Setup, engine.NewWorld(r.Setup, false))
+	r.Predicted = engine.NewStep(r.Setup, engine.NewWorld(r.Setup, false))
+	r.Drawn.Outbox = []any{}
+	r.clock = newClock(r.Welcome.TickRate, r.Welcome.SnapshotRate)
+	r.pacer = newPacer(r.Welcome.TickRate)
+	r.inputs = newInputs(r.Setup)
+	r.events = newEvents(r.Setup.Schema)
+	r.initPrediction()
+	r.initDrawing()
+	r.SetOptions(options)
+	return r, nil
+}
+
+func setupFor(rules *engine.Rules, w *wire.Welcome) (*engine.Setup, error) {
+	if w.Player < 1 || w.Player > w.MaxPlayers {
+		return nil, fmt.Errorf("the server calls us player %d of %d", w.Player, w.MaxPlayers)
+	}
+	given := make(map[string]int, len(w.Params))
+	for _, p := range w.Params {
+		value, err := strconv.Atoi(p.Value)
+		if err != nil {
+			return nil, fmt.Errorf("the server's param %q is not a whole number", p.Name)
+		}
+		given[p.Name] = value
+	}
+	params, err := rules.ParamValues(given)
+	if err != nil {
+		return nil, fmt.Errorf("the server's settings do not suit this build: %w", err)
+	}
+	setup, err := rules.Setup(engine.Settings{TickRate: w.TickRate, MaxPlayers: w.MaxPlayers, Params: params, LevelSeed: w.LevelSeed})
+	switch {
+	case err != nil:
+		return nil, err
+	case string(setup.Marshalled) != string(w.Schema):
+		return nil, fmt.Errorf("the server's tables have other tags than those of this build of %s: run the same build on both ends", rules.Name)
+	case setup.LevelHash != w.LevelHash:
+		return nil, fmt.Errorf("the server's level (%016x) is not the one that this build of %s makes (%016x): run the same build on both ends",
+			w.LevelHash, rules.Name, setup.LevelHash)
+	}
+	return setup, nil
+}
+
+// SetOptions takes effect on the next Update.
+func (r *Replica) SetOptions(o Options) {
+	if o.NoPrediction != r.Options.NoPrediction {
+		r.redrawAll()
+	}
+	r.Options = o
+	delay := o.InterpDelay
+	if delay == 0 {
+		delay = r.Setup.Rules.InterpDelay
+	}
+	r.clock.setDelay(min(max(delay, 0), MaxInterpDelay))
+}
+
+// AddCodes takes the contents of a Codes message.
+func (r *Replica) AddCodes(data []byte) error {
+	codes, err := codec.Unmarshal(r.Setup.Schema, r.Setup.TickRate, data)
+	if err == nil {
+		r.Mirror.AddCodes(codes)
+	}
+	return err
+}
+
+// AddSnapshot takes a snapshot that arrived at the given time. One that is stale is dropped without an error.
+func (r *Replica) AddSnapshot(at time.Duration, data []byte) error {
+	before := r.Mirror.Header
+	if err := r.Mirror.Apply(data, r.NewestInput); errors.Is(err, wire.ErrStale) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("a snapshot from the server cannot be used: %w", err)
+	}
+	h := &r.Mirror.Header
+	if int32(h.LastInput-r.NewestInput) > 0 || int32(h.LastInput-r.inputs.applied) < 0 {
+		return fmt.Errorf("the server says that it has run input %d, when %d to %d were possible", h.LastInput, r.inputs.applied, r.NewestInput)
+	}
+	lost := int(h.Number - before.Number - 1)
+	r.Counts.Snapshots++
+	r.Counts.Lost += int64(lost)
+	r.lastHeard = max(r.lastHeard, at)
+	r.clock.observe(at, h.Tick, lost)
+
+	r.checkPrediction(h.LastInput)
+	r.inputs.acknowledge(h, r.NewestInput)
+	if h.LastInput != before.LastInput {
+		r.pacer.observe(h.Queue, r.inputs.at(r.inputs.received).shift)
+	}
+	for i := range r.Mirror.Tables {
+		for _, e := range r.Mirror.Tables[i].Touched {
+			r.adopt(i, e)
+			r.redraw(i, e)
+		}
+	}
+	r.predict.stale = true
+	return r.takeEvents()
+}
+
+// Update makes the inputs that are due, on the picture that the player has been looking at, and then draws the next
+// frame. The input is the state of the controls, as lanes, and may be nil if there is a Mind.
+func (r *Replica) Update(now time.Duration, input []int32) {
+	if !r.started {
+		r.started, r.now = true, now
+	}
+	elapsed := max(0, now-r.now)
+	r.now += elapsed
+	r.Made, r.Correction, r.predict.shots = r.Made[:0], 0, r.predict.shots[:0]
+	if r.Counts.Snapshots == 0 {
+		return
+	}
+	if r.predict.stale {
+		r.reconcile()
+	}
+	if input != nil {
+		r.inputs.sample(input)
+	}
+	for range r.pacer.advance(elapsed) {
+		if r.Stalled = r.now-r.lastHeard > r.clock.patience || r.inputs.full(r.NewestInput); r.Stalled {
+			r.inputs.forgetPresses()
+			break
+		}
+		r.makeInput()
+	}
+	r.drawFrame(elapsed)
+}
+
+// Delay returns how far the drawn time trails the snapshots as they arrive.
+func (r *Replica) Delay() time.Duration { return r.clock.delay() }
+
+// Pending returns how many inputs the server has not yet run.
+func (r *Replica) Pending() int { return int(r.NewestInput - r.inputs.applied) }
+
+// Predicts reports whether the row is drawn from the prediction.
+func (r *Replica) Predicts(table int, lanes []int32) bool {
+	return !r.Options.NoPrediction &&
+		(r.Setup.Schema.Tables[table].Shared || engine.Player(lanes[len(lanes)-schema.OwnerLane]) == r.Player)
+}

@@ -1,0 +1,138 @@
+package replica
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A track is a predicted row on its way to the screen. It is drawn between its last two steps, and a correction
+// goes into its gap, which then shrinks, so that the row does not jump.
+type track struct {
+	id                schema.ID
+	before, now, gap  []int32
+	hasGap, continued bool
+}
+
+const (
+	// smoothing is the time in which a gap shrinks to about a third.
+	smoothing = 80 * time.Millisecond
+	// snapMetres is the largest correction that is smoothed. Gliding further would show the player where they are not.
+	snapMetres = 4
+)
+
+// retrack brings the tracks up to the predicted world, which has been stepped once or, if corrected, run again.
+func (r *Replica) retrack(corrected bool) {
+	p := &r.predict
+	old := p.tracks
+	p.tracks, p.spare = p.spare[:0], old
+	for _, t := range r.Predicted.World.Tables {
+		if !t.Shared {
+			for place := t.FirstOwned(r.Player); place >= 0; place = t.NextOwned(place) {
+				r.follow(t, place, old, corrected)
+			}
+			continue
+		}
+		for place := range t.End() {
+			if t.ID(place) != 0 {
+				r.follow(t, place, old, corrected)
+			}
+		}
+	}
+}
+
+func (r *Replica) follow(t *engine.Table, place int, old []track, corrected bool) {
+	p, lanes, blender := &r.predict, t.Lanes(place), r.Setup.Blenders[t.Index]
+	was := findTrack(old, len(p.tracks), t.ID(place), lanes)
+	p.tracks = slices.Grow(p.tracks, 1)[:len(p.tracks)+1]
+	k := &p.tracks[len(p.tracks)-1]
+	k.id, k.hasGap, k.continued = t.ID(place), false, false
+	k.now, k.before = append(k.now[:0], lanes...), append(k.before[:0], lanes...)
+	k.gap = append(k.gap[:0], make([]int32, len(lanes))...)
+	if was == nil || blender.Jumped(was.now, lanes) {
+		return
+	}
+	was.continued = true
+	if k.hasGap = was.hasGap; k.hasGap {
+		copy(k.gap, was.gap)
+	}
+	switch {
+	case !corrected:
+		copy(k.before, was.now)
+	case slices.Equal(was.now, lanes):
+		copy(k.before, was.before)
+	default:
+		r.correct(t, k, was)
+	}
+}
+
+// correct keeps a row that has been predicted anew where it was on the screen, and moving as it was.
+func (r *Replica) correct(t *engine.Table, k, was *track) {
+	blender, step := r.Setup.Blenders[t.Index], r.draw.room[0][:len(k.now)]
+	clear(step)
+	blender.AddGap(step, was.before, was.now)
+	blender.Offset(&t.Row, k.before, step)
+
+	blender.AddGap(k.gap, was.now, k.now)
+	var moved, gap float64 // sums of squares of integers, which floats hold exactly
+	for _, lane := range t.Pos {
+		d := int64(was.now[lane]) - int64(k.now[lane])
+		moved, gap = moved+float64(d*d), gap+float64(int64(k.gap[lane])*int64(k.gap[lane]))
+	}
+	if t.Index == r.Avatars {
+		r.Correction = max(r.Correction, int64(math.Sqrt(moved)))
+	}
+	k.hasGap = !r.Options.NoReconciliation && math.Sqrt(gap) <= float64(snapMetres*r.Setup.Schema.UnitsPerMetre)
+	if !k.hasGap {
+		clear(k.gap)
+	}
+}
+
+// findTrack returns the row's track: the one with its id, or that of the predicted spawn which it confirms.
+func findTrack(tracks []track, likely int, id schema.ID, lanes []int32) *track {
+	if likely < len(tracks) && tracks[likely].id == id {
+		return &tracks[likely]
+	}
+	provisional := engine.ProvisionalID(id.Table(), lanes[len(lanes)-schema.BornLane])
+	for _, wanted := range [...]schema.ID{id, provisional} {
+		for i := range tracks {
+			if tracks[i].id == wanted && !tracks[i].continued {
+				return &tracks[i]
+			}
+		}
+	}
+	return nil
+}
+
+// drawTracks puts the predicted rows into the drawn world.
+func (r *Replica) drawTracks(elapsed time.Duration) {
+	d := &r.draw
+	behind := int64(oneTick - r.pacer.phase)
+	if d.ahead || r.Stalled {
+		behind = 0
+	}
+	for i := range r.predict.tracks {
+		k := &r.predict.tracks[i]
+		t, blender := r.Drawn.World.Tables[k.id.Table()], r.Setup.Blenders[k.id.Table()]
+		row := d.room[0][:len(k.now)]
+		blender.Between(row, k.now, k.before, behind, int64(oneTick))
+		if k.hasGap {
+			k.shrink(elapsed)
+			blender.Offset(&t.Row, row, k.gap)
+		}
+		t.Put(k.id, row)
+		d.predicted = append(d.predicted, k.id)
+	}
+}
+
+func (k *track) shrink(elapsed time.Duration) {
+	k.hasGap = false
+	for lane, gap := range k.gap {
+		// Rounding towards zero takes off at least one unit a frame, so a gap does close.
+		k.gap[lane] = int32(int64(gap) * int64(smoothing) / int64(smoothing+elapsed))
+		k.hasGap = k.hasGap || k.gap[lane] != 0
+	}
+}
