@@ -131,6 +131,13 @@ func (m *Match) Step(f *Frame, sights Sights) {
 	m.commit()
 }
 
+// Rest lets a tick pass on which no rule runs, so that an ended match can still be sent.
+func (m *Match) Rest(empty *Frame) {
+	m.Tick++
+	m.begin(empty, nil)
+	m.commit()
+}
+
 func (m *Match) move(input int) {
 	s, w, in := m.step, m.World, &m.Frame.Inputs[input]
 	shots, events := len(s.Fired), len(w.Events)

@@ -11,6 +11,7 @@ type inputs struct {
 	ring     []input
 	applied  uint32 // the newest that the server has run
 	received uint32 // the newest that it has
+	written  uint32 // the newest when the last packet was written
 
 	controls []int32 // as last sampled
 	presses  []press
@@ -100,10 +101,14 @@ func (in *inputs) take(lanes []int32) {
 	}
 }
 
+// HasNews reports whether an input has been made since the last Packet.
+func (r *Replica) HasNews() bool { return r.inputs.written != r.NewestInput }
+
 // Packet writes the input packet into buf: the ack, and as many of the inputs that the server lacks as fit.
 func (r *Replica) Packet(buf []byte) ([]byte, error) {
 	in := &r.inputs
 	p := &in.packet
+	in.written = r.NewestInput
 	p.Ack, p.Codes, p.First, p.Inputs = r.Mirror.Ack(), r.Mirror.Codes(), in.received+1, p.Inputs[:0]
 	for number := p.First; number != r.NewestInput+1; number++ {
 		p.Inputs = append(p.Inputs, in.at(number).Input)

@@ -47,7 +47,7 @@ func (r *Replica) adopt(table int, e *wire.Entity) {
 	if !e.Removed {
 		_, lanes := e.Newest()
 		t.Put(e.ID, lanes)
-		if r.Avatars < 0 && len(t.Pos) > 0 && engine.Player(lanes[len(lanes)-schema.OwnerLane]) == r.Player {
+		if (r.Avatars < 0 || table < r.Avatars) && len(t.Pos) > 0 && lanes[len(lanes)-schema.OwnerLane] != 0 {
 			r.Avatars = table
 		}
 		return

@@ -60,6 +60,7 @@ type Replica struct {
 	// Stalled says that the server has been silent, or deaf, for so long that prediction has stopped.
 	Stalled bool
 	// Avatars is the index of the table that holds the players themselves, or -1 while that is not known.
+	// It is taken to be the first with a position in which a player has been seen to own a row.
 	Avatars int
 
 	// What the last Update did: the inputs that it made, which end with NewestInput, and how far a correction

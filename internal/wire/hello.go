@@ -21,6 +21,8 @@ type Hello struct {
 	Rules string // their version
 	Types uint64 // the hash of the game's types
 	Name  string // the player's
+	// Secret is the client's own, and the same each time that it reconnects. It lets a dropped player have their seat back.
+	Secret [2]uint64
 }
 
 // A VersionError is a Hello from a client whose messages are not ours. It holds that client's Version.
@@ -42,6 +44,8 @@ func (h *Hello) code(c *coder) {
 	c.text(&h.Rules, MaxLabel)
 	whole(c, &h.Types, 64)
 	c.text(&h.Name, MaxName)
+	whole(c, &h.Secret[0], 64)
+	whole(c, &h.Secret[1], 64)
 }
 
 // A Param is one of the game's own settings.

@@ -27,7 +27,8 @@ type Feed struct {
 	carried    []handleWord
 	carriedEnd uint32
 
-	events eventQueue
+	layouts *wire.Layouts
+	events  eventQueue
 
 	player     engine.Player
 	anchor     grid.Point
@@ -60,6 +61,7 @@ func newFeed(h *Hub, p engine.Player) *Feed {
 	f := &Feed{
 		hub: h, player: p, next: 1, tables: make([]ghostTable, len(h.sources)),
 		sent: make([]snapshot, h.window), carried: make([]handleWord, 4*h.window), events: newEventQueue(),
+		layouts: wire.NewLayouts(h.match.Setup.Schema),
 	}
 	for i := range f.tables {
 		f.tables[i] = newGhostTable(min(2*h.sources[i].Capacity, roomAhead))
@@ -69,6 +71,16 @@ func newFeed(h *Hub, p engine.Player) *Feed {
 
 // Sent returns the number of the newest snapshot.
 func (f *Feed) Sent() uint32 { return f.next - 1 }
+
+// Sends reports whether the entity is in the client's interest.
+func (f *Feed) Sends(id schema.ID) bool {
+	s := f.hub.byTable[id.Table()]
+	if s == nil {
+		return false
+	}
+	g := f.tables[s.index].find(id)
+	return g != nil && g.state == live
+}
 
 // oldest returns the number of the oldest snapshot that the feed remembers.
 func (f *Feed) oldest() uint32 { return max(f.next, uint32(len(f.sent))+1) - uint32(len(f.sent)) }

@@ -85,7 +85,7 @@ func (p *Packer) writeAll() bool {
 // the ghosts that turn out to be current, which for a table's own awake set puts them to sleep.
 func (p *Packer) write() bool {
 	w, f := p.w, p.feed
-	w.Begin(p.header)
+	w.Begin(p.header, f.layouts)
 	p.nextEvent = f.events.write(w, p.header.Tick, p.budget)
 	for table, words := range p.chosen {
 		s, ghosts := &p.hub.sources[table], f.tables[table].ghosts

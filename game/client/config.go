@@ -1,0 +1,86 @@
+package client
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/internal/wire"
+	"github.com/tickwire/tickwire/transport"
+)
+
+// Config sets up a client. The zero value joins an open server, with no name.
+type Config struct {
+	// Name is the player's, of at most 32 bytes.
+	Name string
+	// ServerKey and Token are those of [transport.DialOptions].
+	ServerKey transport.PublicKey
+	Token     transport.Token
+	// Secret, from an earlier client whose connection was lost, takes back that player's seat if the server has kept it.
+	Secret Secret
+
+	Options Options
+
+	// Bot has the game's Bot choose the inputs, with random numbers from BotSeed.
+	Bot     bool
+	BotSeed uint64
+
+	// Timeout is how long a silence ends the connection, and DialTimeout how long the server's first answer is
+	// waited for. The default of both is 10 s.
+	Timeout, DialTimeout time.Duration
+	// DatagramLimit is [transport.DialOptions.Limit], and KeyLog and Rand are those of [transport.Config].
+	DatagramLimit int
+	KeyLog        io.Writer
+	Rand          io.Reader
+
+	// Recorder, if set, is shown all that arrives and every update. Package tools/replay makes one.
+	Recorder Recorder
+	// Verdicts has the server say how it judged each of the player's shots, for the Recorder.
+	Verdicts bool
+}
+
+// Options change how the world is drawn. The switches are for showing what each part does; leave them off in a game.
+type Options struct {
+	// NoPrediction draws the player's own rows like everyone else's, a round trip late.
+	NoPrediction bool
+	// NoReconciliation goes back to the server's state on each snapshot, and does not replay the inputs since.
+	NoReconciliation bool
+	// NoInterpolation draws the newest snapshot as it is.
+	NoInterpolation bool
+	// InterpDelay, if positive, is how far in the past others are drawn, up to 500 ms. Zero takes the game's own
+	// setting. If negative, the delay follows the link, whatever the game says.
+	InterpDelay time.Duration
+}
+
+// A Secret lets a player who was dropped have their seat back. Whoever has it can take that seat.
+type Secret [16]byte
+
+// A Recorder follows a client from the inside. Only tickwire's own packages can implement it.
+type Recorder interface {
+	Record(*replica.Call)
+}
+
+// hello returns the greeting for the server. It draws a secret if there is none.
+func (c *Config) hello(rules *engine.Rules) ([]byte, error) {
+	if len(c.Name) > wire.MaxName {
+		return nil, fmt.Errorf("the name is %d bytes long, but may be at most %d", len(c.Name), wire.MaxName)
+	}
+	if c.Secret == (Secret{}) {
+		if _, err := io.ReadFull(cmp.Or(c.Rand, rand.Reader), c.Secret[:]); err != nil {
+			return nil, err
+		}
+	}
+	types, err := rules.TypesHash()
+	if err != nil {
+		return nil, err
+	}
+	return wire.AppendControl(nil, nil, &wire.Hello{
+		Game: rules.Name, Rules: rules.Version, Types: types, Name: c.Name,
+		Secret: [2]uint64{binary.LittleEndian.Uint64(c.Secret[:]), binary.LittleEndian.Uint64(c.Secret[8:])},
+	})
+}

@@ -1,0 +1,303 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"time"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/internal/wire"
+	"github.com/tickwire/tickwire/transport"
+)
+
+// A Core is a client with no socket, no clock and no goroutine, for a game of any types. It serves a swarm of bots,
+// a browser, or a test in virtual time. One goroutine owns it.
+type Core struct {
+	config   Config
+	rules    *engine.Rules
+	endpoint *transport.Endpoint
+	conn     *transport.Conn
+	replica  *replica.Replica // nil until the welcome
+	err      error
+
+	epoch      time.Time // the replica's times count from here
+	lastSent   time.Time
+	tickLength time.Duration
+	input      any           // a pointer to the game's input struct
+	inputValue reflect.Value // that struct
+	lanes      []int32
+	in         [8]transport.Datagram
+	out        transport.Batch
+	packet     [transport.MaxDatagram]byte
+	call       replica.Call
+	commands   commands
+}
+
+// NewCore starts to join the match at the given address. Call Update from then on, also while State is Connecting.
+func NewCore(now time.Time, rules game.Rules, server netip.AddrPort, config Config) (*Core, error) {
+	c := &Core{config: config, rules: new(engine.Rules), epoch: now}
+	if err := rules.Compile(c.rules); err != nil {
+		return nil, err
+	}
+	hello, err := c.config.hello(c.rules)
+	if err != nil {
+		return nil, err
+	}
+	c.endpoint, err = transport.NewEndpoint(transport.Config{
+		Channels: []transport.Channel{
+			wire.StateChannel:   {Delivery: transport.Unreliable},
+			wire.SetupChannel:   {Delivery: transport.Ordered, MaxMessage: wire.MaxSetup},
+			wire.CommandChannel: {Delivery: transport.Ordered, MaxMessage: wire.MaxCommand},
+		},
+		Timeout: config.Timeout, KeyLog: config.KeyLog, Rand: config.Rand,
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.conn, err = c.endpoint.Connect(now, server, transport.DialOptions{
+		ServerKey: config.ServerKey, Token: config.Token, Hello: hello, Limit: config.DatagramLimit, Timeout: config.DialTimeout,
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.input, _ = c.rules.Input.New()
+	c.inputValue, c.lanes = reflect.ValueOf(c.input).Elem(), make([]int32, c.rules.Input.Type.Lanes)
+	return c, nil
+}
+
+// Update is one frame. It reads what waits in the carrier, makes and predicts the inputs that are due, draws the
+// world, and writes to the carrier. Call it at any rate, always with the same carrier; once a tick is enough.
+//
+// The input is a pointer to the game's input struct, with the state of the controls, or nil to leave them as they were.
+// A field tagged edge acts once each time that it goes from zero to something, however short or long it stays so.
+//
+// Its error is Err's: once there is one, the client is closed.
+func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error {
+	lanes, err := c.pack(input)
+	if err != nil {
+		c.fail(err)
+	}
+	c.receive(now, carrier)
+	if c.replica != nil && c.err == nil {
+		c.replica.Update(now.Sub(c.epoch), lanes)
+		c.record(replica.CallUpdate, now, nil)
+		c.sendOutbox(now)
+		c.sendInputs(now)
+	}
+	c.flush(now, carrier)
+	return c.err
+}
+
+// Poll keeps the connection up, and takes in what arrives, without making an input or a frame.
+// It is for a program that cannot call Update for a while, as when it loads a level or its window is hidden.
+func (c *Core) Poll(now time.Time, carrier transport.Carrier) error {
+	c.receive(now, carrier)
+	if c.replica != nil && c.err == nil {
+		c.sendInputs(now)
+	}
+	c.flush(now, carrier)
+	return c.err
+}
+
+// pack copies the input, since packing may round and clamp it.
+func (c *Core) pack(input any) ([]int32, error) {
+	if input == nil {
+		return nil, nil
+	}
+	given := reflect.ValueOf(input)
+	if given.Type() != reflect.TypeOf(c.input) || given.IsNil() {
+		return nil, fmt.Errorf("the input of %s must be a %T, not a %T", c.rules.Name, c.input, input)
+	}
+	c.inputValue.Set(given.Elem())
+	c.rules.Input.Pack(c.inputValue.Addr().UnsafePointer(), c.lanes)
+	return c.lanes, nil
+}
+
+func (c *Core) receive(now time.Time, carrier transport.Carrier) {
+	// The bound is for a flood. It is more than a socket holds after any stall.
+	for range 8192 / len(c.in) {
+		n, err := carrier.ReadBatch(c.in[:])
+		if err != nil {
+			c.fail(err)
+		}
+		for _, d := range c.in[:n] {
+			if c.endpoint.Receive(now, d) == nil {
+				continue
+			}
+			if d.At.IsZero() || d.At.After(now) {
+				d.At = now
+			}
+			c.readMessages(d.At)
+		}
+		if n < len(c.in) {
+			break
+		}
+	}
+	c.readEvents(now)
+}
+
+func (c *Core) readEvents(now time.Time) {
+	for event, ok := c.endpoint.NextEvent(); ok; event, ok = c.endpoint.NextEvent() {
+		if c.readMessages(now); event.Kind == transport.Closed && c.err == nil {
+			c.err = event.Reason
+		}
+	}
+}
+
+func (c *Core) readMessages(at time.Time) {
+	for message, ok := c.conn.Receive(); ok && c.err == nil; message, ok = c.conn.Receive() {
+		if err := c.read(at, message); err != nil {
+			c.fail(err)
+		}
+	}
+}
+
+func (c *Core) read(at time.Time, m transport.Message) (err error) {
+	kind := wire.KindOf(m.Data)
+	switch {
+	case m.Channel == wire.SetupChannel && c.replica == nil:
+		return c.welcome(at, m.Data)
+	case m.Channel == wire.CommandChannel && kind == wire.KindReply:
+		return c.readReply(m.Data)
+	case c.replica == nil:
+		return nil // a snapshot has overtaken the welcome; it is as good as lost
+	case m.Channel == wire.StateChannel:
+		err = c.replica.AddSnapshot(at.Sub(c.epoch), m.Data)
+		c.record(replica.CallSnapshot, at, m.Data)
+	case kind == wire.KindCodes:
+		err = c.replica.AddCodes(m.Data[1:])
+		c.record(replica.CallCodes, at, m.Data[1:])
+	case kind == wire.KindVerdict:
+		c.record(replica.CallVerdict, at, m.Data)
+	default:
+		err = fmt.Errorf("the server sent a %v message out of turn", kind)
+	}
+	return err
+}
+
+func (c *Core) welcome(at time.Time, data []byte) (err error) {
+	if c.replica, err = replica.New(c.rules, data, replica.Options(c.config.Options)); err != nil {
+		return err
+	}
+	c.tickLength = time.Second / time.Duration(c.replica.Setup.TickRate)
+	if c.config.Bot {
+		c.replica.Mind = c.replica.Bot(c.config.BotSeed)
+	}
+	c.record(replica.CallWelcome, at, data)
+	if c.config.Verdicts {
+		return c.sendControl(&wire.Watch{On: true})
+	}
+	return nil
+}
+
+func (c *Core) record(kind replica.CallKind, at time.Time, data []byte) {
+	if c.config.Recorder != nil {
+		c.call = replica.Call{Kind: kind, At: at.Sub(c.epoch), Data: data, Replica: c.replica}
+		c.config.Recorder.Record(&c.call)
+	}
+}
+
+// sendInputs sends a packet for each update that made an input. Otherwise one goes each tick, for its ack.
+func (c *Core) sendInputs(now time.Time) {
+	if !c.replica.HasNews() && now.Sub(c.lastSent) < c.tickLength*5/4 {
+		return
+	}
+	const leastUseful = 32
+	budget := c.conn.Budget(now, c.tickLength)
+	if budget < leastUseful {
+		return
+	}
+	packet, err := c.replica.Packet(c.packet[:budget])
+	if err != nil {
+		c.fail(fmt.Errorf("writing the inputs: %w", err))
+		return
+	}
+	_, _ = c.conn.Send(wire.StateChannel, packet) // if it cannot go it is lost, and the next repeats it
+	c.lastSent = now
+}
+
+func (c *Core) flush(now time.Time, carrier transport.Carrier) {
+	c.endpoint.Flush(now, &c.out)
+	if len(c.out.Datagrams) > 0 {
+		if err := carrier.WriteBatch(c.out.Datagrams); err != nil {
+			c.fail(err)
+		}
+		c.out.Reset()
+	}
+	c.readEvents(now)
+}
+
+// fail closes the client for a cause on this side, and tells the server.
+func (c *Core) fail(err error) {
+	if c.err == nil {
+		c.err = err
+		c.conn.Close(transport.Reason{Code: transport.CodeProtocol, Text: err.Error()})
+	}
+}
+
+// ErrLeft is the error of a client that has been closed by its own program.
+var ErrLeft = errors.New("client: the player has left")
+
+// Close leaves the match. The server is told by the next Update or Poll, and again by the few after it.
+func (c *Core) Close() {
+	if c.err == nil {
+		c.err = ErrLeft
+		c.conn.Close(transport.Reason{})
+	}
+}
+
+// Err returns nil until the client is closed, and then why. If the server refused or ended the connection, or it was
+// lost, that is a [transport.Reason].
+func (c *Core) Err() error { return c.err }
+
+// State returns how the client stands.
+func (c *Core) State() State {
+	switch {
+	case c.err != nil:
+		return Closed
+	case c.replica == nil || c.replica.View.Held == 0:
+		return Connecting
+	case c.replica.Stalled:
+		return Stalled
+	}
+	return Playing
+}
+
+// Player returns the player's number, or [game.Nobody] before the server has given one.
+func (c *Core) Player() game.Player {
+	if c.replica == nil {
+		return game.Nobody
+	}
+	return game.Player(c.replica.Player)
+}
+
+// World returns a pointer to the game's world struct as the last Update drew it, or nil while the client is
+// connecting. The player's own rows are predicted, and the others a little in the past. It is for reading only.
+func (c *Core) World() any {
+	if c.replica == nil {
+		return nil
+	}
+	return c.replica.Drawn.World.Value
+}
+
+// Step returns the drawn tick, the level, the params and the frame's shots, or nil while the client is connecting.
+func (c *Core) Step() *game.Step {
+	if c.replica == nil {
+		return nil
+	}
+	return c.replica.Drawn.Public.(*game.Step)
+}
+
+// SetOptions changes how the world is drawn, from the next Update on.
+func (c *Core) SetOptions(options Options) {
+	if c.config.Options = options; c.replica != nil {
+		c.replica.SetOptions(replica.Options(options))
+	}
+}
+
+// Secret returns what a new client must have in its Config to take back this player's seat.
+func (c *Core) Secret() Secret { return c.config.Secret }

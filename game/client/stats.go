@@ -1,0 +1,68 @@
+package client
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/transport"
+)
+
+// A State is how a client stands.
+type State uint8
+
+// The states of a client.
+const (
+	// Connecting lasts until there is a world to draw.
+	Connecting State = iota
+	// Playing is the normal state.
+	Playing
+	// Stalled says that nothing has come from the server for half a second, or that it has heard none of our inputs
+	// for longer. The world stands still and inputs are ignored, so tell the player. It ends by itself.
+	Stalled
+	// Closed is for good. Err says why.
+	Closed
+)
+
+func (s State) String() string {
+	return [...]string{Connecting: "connecting", Playing: "playing", Stalled: "stalled", Closed: "closed"}[min(s, Closed)]
+}
+
+// Stats describes a client. The counts only grow.
+type Stats struct {
+	// Link has the round trip, the loss and the bytes.
+	Link transport.Stats
+	// TickRate and SnapshotRate are the server's. They are 0 until it has said.
+	TickRate, SnapshotRate int
+	// InterpDelay is how far the drawn moment trails the snapshots as they arrive.
+	InterpDelay time.Duration
+	// PendingInputs have been predicted, and the server has not yet confirmed them.
+	PendingInputs int
+
+	Inputs int64
+	// Snapshots were applied. LostSnapshots never came, or came after a later one.
+	Snapshots, LostSnapshots int64
+	// Mispredicted counts the snapshots that disagreed with the prediction for their input, in a field that the game's
+	// Move writes. Teleports are left out.
+	Mispredicted int64
+	// Draws counts each other player in each frame, and Extrapolated those draws that had no later state to blend to.
+	Draws, Extrapolated int64
+	// EntitiesSeen and PlayersSeen are the mean numbers in the drawn world so far. Players are the others who have
+	// a row in the first table that has both a position and owners, and who can be hit, if anyone can.
+	EntitiesSeen, PlayersSeen float64
+}
+
+// Stats returns the client's figures so far.
+func (c *Core) Stats() Stats {
+	s := Stats{Link: c.conn.Stats()}
+	r := c.replica
+	if r == nil {
+		return s
+	}
+	s.TickRate, s.SnapshotRate = r.Welcome.TickRate, r.Welcome.SnapshotRate
+	s.InterpDelay, s.PendingInputs = r.Delay(), r.Pending()
+	s.Inputs, s.Snapshots, s.LostSnapshots, s.Mispredicted = r.Counts.Inputs, r.Counts.Snapshots, r.Counts.Lost, r.Counts.Mispredicted
+	s.Draws, s.Extrapolated = r.Counts.Draws, r.Counts.Extrapolated
+	if n := float64(r.Counts.Censuses); n > 0 {
+		s.EntitiesSeen, s.PlayersSeen = float64(r.Counts.EntitiesSeen)/n, float64(r.Counts.PlayersSeen)/n
+	}
+	return s
+}

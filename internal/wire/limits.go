@@ -1,0 +1,14 @@
+package wire
+
+// A client may send CommandRate commands a second, and CommandBurst at once. The server allows for those that
+// a stalled link has held back, and disconnects a client that goes past that.
+const (
+	CommandRate  = 30
+	CommandBurst = 64
+)
+
+// MaxSetup is the largest message on the setup channel, and MaxCommand the largest on the command channel, in bytes.
+const (
+	MaxSetup   = 1 << 20
+	MaxCommand = 4096
+)

@@ -1,0 +1,150 @@
+package server
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/server/internal/feed"
+	"github.com/tickwire/tickwire/transport"
+)
+
+// Config sets up a match. The zero value is an open match for 100, with the game's own rates.
+type Config struct {
+	// MaxPlayers is from 1 to 16,383. The default is 100.
+	MaxPlayers int
+	// TickRate, from 1 to 250 a second, and SnapshotRate, at most that, replace the game's defaults.
+	TickRate, SnapshotRate int
+	// Params gives values to some of the game's params.
+	Params map[string]int
+	// Seed decides the level and all the server's random numbers. Keep it from players. Zero draws one.
+	Seed uint64
+
+	// HitMode says how shots are judged.
+	HitMode HitMode
+	// RewindLimit is the oldest view that a shot is judged on, and how long a player's inputs are waited for.
+	// The default is 1 s, and the most is 2 s.
+	RewindLimit time.Duration
+	// FavourCover spares a target who has reached cover since the shooter saw them.
+	FavourCover bool
+
+	// MaxBandwidth caps the snapshots to each player, in bits a second with IP and UDP headers. When they do not
+	// fit, the nearest and most important changes go first. Zero leaves it to each link.
+	MaxBandwidth int
+	// Workers is how many goroutines make and send snapshots, at most 64. The game's result does not depend on it.
+	// The default is one for each 1,024 players present, up to GOMAXPROCS.
+	Workers int
+	// RejoinGrace is how long the seat of a player whose connection was lost is kept for them. They are known again
+	// by their token's player id or, without tokens, by their client's secret. With zero they leave at once.
+	RejoinGrace time.Duration
+
+	// Key, Instance, TokenKey, Timeout, MaxRTT, KeyLog and Rand are those of [transport.Config].
+	Key             transport.PrivateKey
+	Instance        string
+	TokenKey        transport.TokenKey
+	Timeout, MaxRTT time.Duration
+	KeyLog          io.Writer
+	Rand            io.Reader
+
+	// CheckMoves has the server watch for a Move that writes what its player does not predict, and list it in
+	// [Server.Mistakes]. It costs a little time, and is meant for tests.
+	CheckMoves bool
+	// Recorder, if set, is shown the match when it starts and after every tick. Package tools/replay makes one.
+	Recorder Recorder
+	// OnTick, if set, is called by [Server.Run] after every tick, and once a second while the server is idle.
+	// It runs on the tick's goroutine, so it may call any of the server's methods, and must be quick.
+	OnTick func(Timing)
+	// Logger hears of the tick rate, the player count and the game's mistakes; at debug level, of each player.
+	// The default is silence.
+	Logger *slog.Logger
+}
+
+// A Recorder follows a match from the inside. Only tickwire's own packages can implement it.
+type Recorder interface {
+	Record(*engine.Match)
+}
+
+// A HitMode says how the server judges a shot. docs/netcode.md says what each trades away.
+type HitMode uint8
+
+// The ways to judge a shot.
+const (
+	// HitRewind judges it against the world as the shooter drew it.
+	HitRewind = HitMode(engine.HitRewind)
+	// HitNone judges it against the present.
+	HitNone = HitMode(engine.HitNone)
+	// HitClaim takes the client's word for what it hit, if the ray passed within 25 cm of that.
+	HitClaim = HitMode(engine.HitClaim)
+)
+
+var hitModes = [...]string{HitRewind: "rewind", HitNone: "none", HitClaim: "claim"}
+
+func (m HitMode) String() string {
+	if int(m) < len(hitModes) {
+		return hitModes[m]
+	}
+	return fmt.Sprintf("HitMode(%d)", m)
+}
+
+// MarshalText gives the same text as String.
+func (m HitMode) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// UnmarshalText reads rewind, none or claim.
+func (m *HitMode) UnmarshalText(text []byte) error {
+	for mode, name := range hitModes {
+		if name == string(text) {
+			*m = HitMode(mode)
+			return nil
+		}
+	}
+	return fmt.Errorf("there is no hit mode %q: use rewind, none or claim", text)
+}
+
+const (
+	maxWorkers = 64
+	// packetOverhead is the most that IPv4, UDP and the transport add to a snapshot in the steady state, in bytes.
+	packetOverhead = 28 + 26
+)
+
+// settle fills in the defaults, and checks what the engine and the transport do not.
+func (c *Config) settle(rules *engine.Rules) error {
+	c.MaxPlayers = cmp.Or(c.MaxPlayers, 100)
+	c.TickRate = cmp.Or(c.TickRate, rules.TickRate)
+	c.SnapshotRate = cmp.Or(c.SnapshotRate, min(cmp.Or(rules.SnapshotRate, c.TickRate), c.TickRate))
+	c.RewindLimit = cmp.Or(c.RewindLimit, time.Second)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	for c.Seed == 0 {
+		var random [8]byte
+		_, _ = rand.Read(random[:]) // it never fails
+		c.Seed = binary.LittleEndian.Uint64(random[:])
+	}
+	switch least := 8 * (feed.MinBudget + packetOverhead) * c.SnapshotRate; {
+	case c.TickRate < 1 || c.TickRate > schema.MaxTickRate:
+		return fmt.Errorf("the tick rate is %d, but must be from 1 to %d", c.TickRate, schema.MaxTickRate)
+	case c.SnapshotRate < 1 || c.SnapshotRate > c.TickRate:
+		return fmt.Errorf("the snapshot rate is %d, but must be from 1 to the tick rate, %d", c.SnapshotRate, c.TickRate)
+	case int(c.HitMode) >= len(hitModes):
+		return fmt.Errorf("there is no %v", c.HitMode)
+	case c.RewindLimit < 0 || c.RewindLimit > engine.HistorySeconds*time.Second:
+		return fmt.Errorf("the rewind limit is %v, but must be from 0 to %d s", c.RewindLimit, engine.HistorySeconds)
+	case c.MaxBandwidth != 0 && c.MaxBandwidth < least:
+		return fmt.Errorf("a bandwidth of %d bit/s is too little for %d snapshots a second: allow %d or more, or send fewer",
+			c.MaxBandwidth, c.SnapshotRate, least)
+	case c.Workers < 0 || c.Workers > maxWorkers:
+		return fmt.Errorf("there are %d workers, but must be from 1 to %d", c.Workers, maxWorkers)
+	case c.RejoinGrace < 0:
+		return fmt.Errorf("the rejoin grace is %v, but cannot be negative", c.RejoinGrace)
+	}
+	return nil
+}
+
+// ticks returns the whole number of ticks that is nearest to d, and at least 1.
+func (c *Config) ticks(d time.Duration) int {
+	return max(1, int((d*time.Duration(c.TickRate)+time.Second/2)/time.Second))
+}

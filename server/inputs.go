@@ -1,0 +1,185 @@
+package server
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/wire"
+	"github.com/tickwire/tickwire/server/internal/feed"
+)
+
+const (
+	// bankTime is the most that a player can save up of the one input a tick that they earn. It lets a burst of late
+	// inputs catch up, and is all that a speed cheat can gain.
+	bankTime = 100 * time.Millisecond
+	// cushion is how many inputs stay in the queue when a player catches up, against the next hiccup.
+	cushion = 2
+)
+
+// inputLimits are the same for every player. Counts are in ticks.
+type inputLimits struct {
+	bank, rewind int
+	queue        int // the most inputs that can wait
+	patience     time.Duration
+}
+
+func newInputLimits(c *Config) inputLimits {
+	return inputLimits{
+		bank: c.ticks(bankTime), rewind: c.ticks(c.RewindLimit), queue: max(8, c.ticks(max(c.RewindLimit, time.Second))),
+		patience: max(c.RewindLimit, bankTime+time.Second/time.Duration(c.TickRate)),
+	}
+}
+
+// An inputQueue holds a player's inputs from their arrival until their tick. They count from 1, with none left out.
+type inputQueue struct {
+	ring    []queued
+	lanes   []int32
+	width   int
+	applied uint32 // the number of the last one run, or discarded
+	newest  uint32 // of the last one received
+	credit  int
+
+	lastRun time.Time // when a real input last ran
+	// catchingUp counts down the ticks after a long silence in which old inputs may still be arriving.
+	catchingUp int
+	madeUp     bool // an input has been made up since the last real one
+	last       []int32
+	lastView   wire.View
+}
+
+type queued struct {
+	view   wire.View
+	claims []engine.Claim
+}
+
+// A view is what one of the frame's inputs was made on.
+type view struct {
+	wire.View
+	feed     *feed.Feed
+	standing feed.Standing
+}
+
+func (q *inputQueue) restart(limits *inputLimits, width int, now time.Time) {
+	size := 8
+	for size <= limits.queue {
+		size *= 2
+	}
+	*q = inputQueue{ring: make([]queued, size), lanes: make([]int32, size*width), width: width, lastRun: now}
+}
+
+func (q *inputQueue) len() int { return int(q.newest - q.applied) }
+
+func (q *inputQueue) drop(n int) { q.applied += uint32(n) }
+
+func (q *inputQueue) at(number uint32) (*queued, []int32) {
+	i := int(number) & (len(q.ring) - 1)
+	return &q.ring[i], q.lanes[i*q.width:][:q.width]
+}
+
+// readInputs takes an input packet. It names no player, so a client cannot speak for another.
+func (s *Server) readInputs(p *seat, data []byte) {
+	if p.feed == nil {
+		return
+	}
+	q := &p.inputs
+	packet, err := s.inputCodec.Read(data, wire.Expect{
+		Tick: s.match.Tick, Snapshot: p.feed.Sent(), Codes: s.hub.Codes().Version, Input: q.newest + 1,
+	})
+	if err != nil || int32(packet.First-q.newest) > 1 || !p.feed.Ack(packet.Ack, packet.Codes) {
+		s.count(p, Violations{Malformed: 1})
+		return
+	}
+	if len(packet.Inputs) > 0 && s.now.Sub(q.lastRun) > s.limits.patience {
+		q.catchingUp = s.limits.bank
+	}
+	for i := range packet.Inputs {
+		// After a long silence the player has been stepped without them, and the moment for old inputs has passed.
+		if q.catchingUp > 0 && q.len() > cushion {
+			s.stats.ExpiredInputs += int64(q.len() - cushion)
+			q.drop(q.len() - cushion)
+		}
+		if q.len() == s.limits.queue {
+			s.count(p, Violations{TooFast: 1})
+			return
+		}
+		q.newest++
+		in := &packet.Inputs[i]
+		slot, lanes := q.at(q.newest)
+		copy(lanes, in.Lanes)
+		slot.view, slot.claims = in.View, slot.claims[:0]
+		for _, claim := range in.Claims {
+			slot.claims = append(slot.claims, engine.Claim(claim))
+		}
+	}
+}
+
+// takeInputs puts in the frame the inputs that a player has earned: usually one.
+func (s *Server) takeInputs(p *seat) {
+	q := &p.inputs
+	q.credit, q.catchingUp = min(q.credit+1, s.limits.bank+1), max(q.catchingUp-1, 0)
+	if q.len() == 0 {
+		s.makeUpInput(p)
+		return
+	}
+	for first := true; first || q.credit > 0 && q.len() > cushion; first = false {
+		q.credit--
+		q.applied++
+		slot, lanes := q.at(q.applied)
+		in := engine.Input{Player: p.player, Number: q.applied, Lanes: lanes}
+		if s.config.HitMode == HitClaim {
+			in.Claims = slot.claims
+		}
+		s.frame.Inputs = append(s.frame.Inputs, in)
+		s.views = append(s.views, view{slot.view, p.feed, s.checkView(p, slot.view)})
+		q.last = lanes
+	}
+	q.lastRun, q.madeUp = s.now, false
+}
+
+func (s *Server) checkView(p *seat, v wire.View) feed.Standing {
+	last := &p.inputs.lastView
+	standing := p.feed.Check(v, s.limits.rewind)
+	// Drawn time never goes back, so a client cannot shop around in the past for each shot.
+	if v.Held != 0 && last.Held != 0 && standing == feed.Sound &&
+		(v.Held < last.Held || (engine.Moment{Tick: v.Tick, Frac: v.Frac}).Since(last.Tick) < int64(last.Frac)) {
+		standing = feed.Forged
+	}
+	switch {
+	case standing == feed.Forged:
+		s.count(p, Violations{ForgedViews: 1})
+	case standing == feed.Late:
+		s.stats.LateViews++
+	case v.Held != 0:
+		*last = v
+	}
+	return standing
+}
+
+// makeUpInput steps a player who has sent nothing: with an empty input once they have been silent for long, so that
+// nobody hangs in mid-air, and until then with their last, if the game wants that.
+func (s *Server) makeUpInput(p *seat) {
+	q, lanes := &p.inputs, s.emptyInput
+	if s.now.Sub(q.lastRun) <= s.limits.patience && p.conn != nil {
+		if !s.setup.Rules.RepeatInput || q.last == nil {
+			return
+		}
+		lanes = q.last
+		for i := range s.setup.Schema.Input.Fields {
+			if f := &s.setup.Schema.Input.Fields[i]; f.Edge {
+				lanes[f.Lane] = 0
+			}
+		}
+	}
+	q.credit, q.madeUp = q.credit-1, true
+	s.frame.Inputs = append(s.frame.Inputs, engine.Input{Player: p.player, Number: uint32(s.match.Tick), MadeUp: true, Lanes: lanes})
+	s.views = append(s.views, view{q.lastView, p.feed, feed.Late})
+}
+
+// sights is the server as the match sees it when it rewinds.
+type sights Server
+
+func (s *sights) Look(l *engine.Look) {
+	if v := &s.views[l.Input]; v.feed != nil {
+		v.feed.Look(l, v.View, v.standing, s.limits.rewind)
+	}
+}

@@ -1,0 +1,100 @@
+package server
+
+import (
+	"iter"
+	"net/netip"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/transport"
+)
+
+// Stats describes a server. All but Players only grow.
+type Stats struct {
+	// Ticks counts the steps of the game.
+	Ticks int64
+	// Players includes those whose seats are being kept for them.
+	Players, PlayersPeak int
+	// Joins counts new players, Rejoins those who came back to their seats, and Drops the connections that were lost.
+	Joins, Rejoins, Drops int64
+
+	// Packets and bytes are all that the carrier moved. Bytes are UDP payloads.
+	PacketsIn, PacketsOut int64
+	BytesIn, BytesOut     int64
+	// ShortSnapshots had to leave something out. SkippedSnapshots were not sent, as their link had no room.
+	Snapshots, ShortSnapshots, SkippedSnapshots int64
+
+	Shots, Hits int64
+	// LateViews counts inputs whose view was older than the rewind limit. ExpiredInputs came after so long a silence
+	// that they were never run.
+	LateViews, ExpiredInputs int64
+	Violations               Violations
+}
+
+// Violations counts what an honest client never does. None of it gains a client anything.
+type Violations struct {
+	// TooFast counts packets whose inputs found the queue full, as they were made faster than one a tick.
+	TooFast int64
+	// Malformed counts messages that could not be read, held a value out of its range, or acked what was never sent.
+	Malformed int64
+	// ForgedViews counts inputs that named a view which their client cannot have drawn.
+	ForgedViews int64
+	// BadClaims counts claimed hits that were not plausible.
+	BadClaims int64
+}
+
+func (v *Violations) add(more Violations) {
+	v.TooFast += more.TooFast
+	v.Malformed += more.Malformed
+	v.ForgedViews += more.ForgedViews
+	v.BadClaims += more.BadClaims
+}
+
+func (s *Server) count(p *seat, v Violations) {
+	p.violations.add(v)
+	s.stats.Violations.add(v)
+}
+
+// Stats returns the server's figures so far.
+func (s *Server) Stats() Stats {
+	stats := s.stats
+	stats.Players = len(s.present)
+	for _, w := range s.workers.all {
+		stats.PacketsOut += w.packets
+		stats.BytesOut += w.bytes
+		stats.Snapshots += w.packer.Sent
+		stats.ShortSnapshots += w.packer.Short
+		stats.SkippedSnapshots += w.skipped
+	}
+	return stats
+}
+
+// TransportStats returns the figures of the handshakes, the refusals and the junk.
+func (s *Server) TransportStats() transport.EndpointStats { return s.endpoint.Stats() }
+
+// PlayerStats describes one player.
+type PlayerStats struct {
+	Player game.Player
+	Name   string
+	// Connected is false while the player's seat is kept for them. Address and Link are then zero.
+	Connected bool
+	Address   netip.AddrPort
+	Link      transport.Stats
+	// QueuedInputs have arrived and wait for their tick.
+	QueuedInputs int
+	Violations   Violations
+}
+
+// Players yields everyone in the match, in order.
+func (s *Server) Players() iter.Seq[PlayerStats] {
+	return func(yield func(PlayerStats) bool) {
+		for _, p := range s.present {
+			stats := PlayerStats{Player: game.Player(p.player), Name: p.name, QueuedInputs: p.inputs.len(), Violations: p.violations}
+			if p.conn != nil {
+				stats.Connected, stats.Address, stats.Link = true, p.conn.Peer(), p.conn.Stats()
+			}
+			if !yield(stats) {
+				return
+			}
+		}
+	}
+}
