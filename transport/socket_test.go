@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -231,44 +232,53 @@ func TestWarmSocketAllocatesNothing(t *testing.T) {
 	assert.Zero(t, allocs)
 }
 
-// BenchmarkSocket times a tick of 100 clients, and reports the server's and the clients' share for each client.
+// BenchmarkSocket times a server's part of a tick with 100 clients, under each kind of ancillary data.
+// The kinds take turns, since they differ by less than a machine's speed drifts. Each figure is a median, in ns a client.
 func BenchmarkSocket(b *testing.B) {
-	for _, c := range []struct {
-		name, addr string
-		opts       SocketOptions
+	kinds := []struct {
+		name    string
+		server  *Socket
+		clients []*Socket
+		times   []time.Duration
 	}{
-		{"plain", "127.0.0.1:0", SocketOptions{NoArrivalTimes: true}},
-		{"stamped", "127.0.0.1:0", SocketOptions{}},
-		{"stamped-any-ipv4", "0.0.0.0:0", SocketOptions{}},
-		{"stamped-any", "[::]:0", SocketOptions{}},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			server := listenSocket(b, c.addr, c.opts)
-			clients := make([]*Socket, 100)
-			for i := range clients {
-				clients[i] = dialSocketTo(b, "127.0.0.1", server)
+		{name: "plain", server: listenSocket(b, "127.0.0.1:0", SocketOptions{NoArrivalTimes: true})},
+		{name: "stamped", server: listenSocket(b, "127.0.0.1:0", SocketOptions{})},
+		{name: "any-ipv4", server: listenSocket(b, "0.0.0.0:0", SocketOptions{})},
+		{name: "any", server: listenSocket(b, "[::]:0", SocketOptions{})},
+	}
+	const clients = 100
+	for i := range kinds {
+		for range clients {
+			kinds[i].clients = append(kinds[i].clients, dialSocketTo(b, "127.0.0.1", kinds[i].server))
+		}
+	}
+	input, snapshot, in := []Datagram{{Data: make([]byte, 60)}}, make([]byte, 220), make([]Datagram, 128)
+	var clientTimes []time.Duration
+	for b.Loop() {
+		for i := range kinds {
+			kind, start := &kinds[i], time.Now()
+			for _, client := range kind.clients {
+				_, _ = client.ReadBatch(in)
+				_ = client.WriteBatch(input)
 			}
-			input, snapshot, in := []Datagram{{Data: make([]byte, 60)}}, make([]byte, 220), make([]Datagram, 128)
-			var serving time.Duration
-			for b.Loop() {
-				for _, client := range clients {
-					_, _ = client.ReadBatch(in)
-					_ = client.WriteBatch(input)
+			clientTimes, start = append(clientTimes, time.Since(start)), time.Now()
+			for left := clients; left > 0; {
+				n, _ := kind.server.ReadBatch(in)
+				for j := range n {
+					in[j].Data = snapshot
 				}
-				start := time.Now()
-				for left := len(clients); left > 0; {
-					n, _ := server.ReadBatch(in)
-					for i := range n {
-						in[i].Data = snapshot
-					}
-					_ = server.WriteBatch(in[:n])
-					left -= n
-				}
-				serving += time.Since(start)
+				_ = kind.server.WriteBatch(in[:n])
+				left -= n
 			}
-			each := float64(b.N * len(clients))
-			b.ReportMetric(float64(serving)/each, "server-ns/client")
-			b.ReportMetric(float64(b.Elapsed()-serving)/each, "client-ns/client")
-		})
+			kind.times = append(kind.times, time.Since(start))
+		}
+	}
+	report := func(name string, times []time.Duration) {
+		slices.Sort(times)
+		b.ReportMetric(float64(times[len(times)/2])/clients, name+"-ns")
+	}
+	report("client", clientTimes)
+	for _, kind := range kinds {
+		report(kind.name, kind.times)
 	}
 }
