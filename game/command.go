@@ -3,6 +3,7 @@ package game
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/engine"
@@ -73,4 +74,15 @@ func (c Command[W]) addTo(r *engine.Rules) error {
 	}
 	r.Commands = append(r.Commands, rules)
 	return nil
+}
+
+// Replies yields, in a bot's mind or a page's hooks, the answers of type R that are new in this frame.
+func Replies[R any](s *Step) iter.Seq[R] {
+	return func(yield func(R) bool) {
+		for _, value := range s.s.Replies {
+			if reply, ok := value.(R); ok && !yield(reply) {
+				return
+			}
+		}
+	}
 }

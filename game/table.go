@@ -96,13 +96,16 @@ func (t Table[T]) All() iter.Seq2[ID, T] {
 	}
 }
 
-// Owned yields the entities that a player owns.
+// Owned yields the entities that a player owns, in the same order on both ends, but that a client has the rows
+// which it has only predicted last.
 func (t Table[T]) Owned(p Player) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		for place := t.t.FirstOwned(engine.Player(p)); place >= 0; place = t.t.OwnedAfter(engine.Player(p), place) {
-			if !yield(ID(t.t.ID(place)), *(*T)(t.t.Struct(place))) {
+		for place := t.t.FirstOwned(engine.Player(p)); place >= 0; {
+			id := t.t.ID(place)
+			if !yield(ID(id), *(*T)(t.t.Struct(place))) {
 				return
 			}
+			place = t.t.OwnedAfter(engine.Player(p), place, id)
 		}
 	}
 }
@@ -174,6 +177,13 @@ func (s Single[T]) Edit() *T {
 		return s.table.Edit(id)
 	}
 	return new(T) // a client that has not been sent it yet
+}
+
+// Teleport tells clients that the row has jumped, as [Table.Teleport] does.
+func (s Single[T]) Teleport() {
+	for id := range s.table.All() {
+		s.table.Teleport(id)
+	}
 }
 
 func (s *Single[T]) describe(r *engine.Rules, name, tag string) (int, error) {

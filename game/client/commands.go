@@ -30,6 +30,7 @@ type commands struct {
 	spent   time.Time // the time up to which the allowance has been used
 	now     time.Time // of the last update
 	replies []Reply
+	fresh   int // how many of the replies have come since the last update
 	buf     []byte
 }
 
@@ -107,7 +108,18 @@ func (c *Core) readReply(data []byte) error {
 		c.commands.replies = c.commands.replies[1:]
 	}
 	c.commands.replies = append(c.commands.replies, Reply{Request(reply.Request), reflect.ValueOf(value).Elem().Interface()})
+	c.commands.fresh++
 	return nil
+}
+
+// showReplies gives the frame the replies that have come since the last.
+func (c *Core) showReplies() {
+	step, replies := c.replica.Drawn, c.commands.replies
+	step.Replies = step.Replies[:0]
+	for _, reply := range replies[max(0, len(replies)-c.commands.fresh):] {
+		step.Replies = append(step.Replies, reply.Value)
+	}
+	c.commands.fresh = 0
 }
 
 // NextReply returns the next reply, if one has come. The newest 4,096 are kept until they are read.

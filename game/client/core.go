@@ -84,6 +84,7 @@ func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error
 	c.receive(now, carrier)
 	if c.replica != nil && c.err == nil {
 		c.replica.Update(now.Sub(c.epoch), lanes)
+		c.showReplies()
 		c.record(replica.CallUpdate, now, nil)
 		c.sendOutbox(now)
 		c.sendInputs(now)

@@ -2,7 +2,8 @@ package engine
 
 import "github.com/tickwire/tickwire/internal/schema"
 
-// Each player's rows in a table form a list in order of place, so that the order does not depend on history.
+// Each player's rows in a table form a list in order of their ids' slots, so that the order depends neither on
+// history nor on where a client has put them.
 
 // Owner returns who owns the row at a place.
 func (t *Table) Owner(place int) Player {
@@ -15,14 +16,14 @@ func (t *Table) FirstOwned(p Player) int { return t.firstOwned.Get(uint32(p)) }
 // NextOwned returns the place of the same owner's next row, or -1.
 func (t *Table) NextOwned(place int) int { return int(t.slots[place].nextOwned) }
 
-// OwnedAfter returns the player's first place above the given one, or -1. Unlike NextOwned it is right whatever
-// has happened to the row there.
-func (t *Table) OwnedAfter(p Player, place int) int {
-	if place >= 0 && t.slots[place].id != 0 && t.Owner(place) == p {
+// OwnedAfter returns the place of the player's row that comes after the one which had this place and id, or -1.
+// Unlike NextOwned it is right whatever has happened to that row.
+func (t *Table) OwnedAfter(p Player, place int, id schema.ID) int {
+	if t.slots[place].id == id && t.Owner(place) == p {
 		return t.NextOwned(place)
 	}
 	next := t.FirstOwned(p)
-	for next >= 0 && next <= place {
+	for next >= 0 && t.ID(next).Slot() <= id.Slot() {
 		next = t.NextOwned(next)
 	}
 	return next
@@ -46,13 +47,13 @@ func (t *Table) link(place int, owner Player) {
 	if owner == 0 {
 		return
 	}
-	before := t.FirstOwned(owner)
-	if before < 0 || before > place {
+	before, slot := t.FirstOwned(owner), t.ID(place).Slot()
+	if before < 0 || t.ID(before).Slot() > slot {
 		t.slots[place].nextOwned = int32(before)
 		t.firstOwned.Set(uint32(owner), place)
 		return
 	}
-	for next := t.NextOwned(before); next >= 0 && next < place; next = t.NextOwned(next) {
+	for next := t.NextOwned(before); next >= 0 && t.ID(next).Slot() < slot; next = t.NextOwned(next) {
 		before = next
 	}
 	t.slots[place].nextOwned, t.slots[before].nextOwned = t.slots[before].nextOwned, int32(place)

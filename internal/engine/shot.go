@@ -117,6 +117,16 @@ func (s *Step) JudgeAsDrawn(shot *Shot, room []HitBox) []HitBox {
 	return room
 }
 
+// CouldBeHit reports whether an entity had any hit box after the given tick, which is to say that it was alive.
+func (m *Match) CouldBeHit(id schema.ID, tick schema.Tick) bool {
+	t, _ := m.World.Find(id)
+	if t == nil || t.rules.HitBoxes == nil || id.Slot() >= t.Capacity {
+		return false
+	}
+	lanes := m.Histories[t.Index].At(id, tick)
+	return lanes != nil && len(t.rules.HitBoxes(m.step, m.World.Unpacked(t.Index, lanes), m.boxes[len(m.boxes):])) > 0
+}
+
 // rewoundBoxes appends the boxes of all that was on the shooter's screen, where it was drawn.
 func (m *Match) rewoundBoxes(boxes []HitBox, shot *Shot) []HitBox {
 	for i, t := range m.World.Tables {

@@ -27,6 +27,8 @@ type Step struct {
 	Fired []Shot
 	// Outbox holds the commands that a bot or a page has given, until the client sends them. It is nil elsewhere.
 	Outbox []any
+	// Replies holds, on a client that draws, the answers to its requests that are new in this frame.
+	Replies []any
 
 	input      unsafe.Pointer
 	firstShot  int    // where the running Move's shots begin in Fired

@@ -37,7 +37,7 @@ type Table struct {
 	firstFree   int      // no word of used before this one has a free place
 	end, count  int      // the place after the highest that was ever used; how many rows there are
 	places      intmap.Map
-	firstOwned  intmap.Map // each player's lowest place
+	firstOwned  intmap.Map // the place of each player's first row
 	edited      []int32
 	near        *grid.Grid // made by the first call of Within
 	unfiled     []int32
@@ -46,7 +46,7 @@ type Table struct {
 
 type slot struct {
 	id         schema.ID // 0 if free
-	nextOwned  int32     // the owner's next higher place, or -1
+	nextOwned  int32     // the place of the owner's next row, or -1
 	generation uint16    // of the next id here
 	marks      uint8
 }
