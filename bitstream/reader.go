@@ -32,7 +32,7 @@ func (r *Reader) take(n uint, slow func(*Reader, uint) uint64) uint64 {
 		return slow(r, n)
 	}
 	r.pos += n
-	return binary.LittleEndian.Uint64(r.data[pos>>3:]) >> (pos & 7) & lowBits[n]
+	return binary.LittleEndian.Uint64(r.data[pos>>3:pos>>3+8]) >> (pos & 7) & lowBits[n]
 }
 
 func takeSlowly(r *Reader, n uint) uint64 {
@@ -71,7 +71,7 @@ func (r *Reader) peek(slow func(*Reader) uint64) uint64 {
 	if r.pos >= r.fast {
 		return slow(r)
 	}
-	return binary.LittleEndian.Uint64(r.data[r.pos>>3:]) >> (r.pos & 7)
+	return binary.LittleEndian.Uint64(r.data[r.pos>>3:r.pos>>3+8]) >> (r.pos & 7)
 }
 
 func peekSlowly(r *Reader) uint64 {

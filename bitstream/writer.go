@@ -25,19 +25,24 @@ func (w *Writer) Reset() { w.ResetTo(w.buf) }
 func (w *Writer) ResetTo(buf []byte) { *w = Writer{buf: buf, fast: fastLimit(buf)} }
 
 // WriteBits writes the low n bits of v, for n from 0 to 64.
-func (w *Writer) WriteBits(v uint64, n int) { w.put(v, uint(n), putSlowly) }
+func (w *Writer) WriteBits(v uint64, n int) { w.put(v, uint(n), putWord, putSlowly) }
 
-// put takes its slow path as a parameter because the inliner charges far less for calling a parameter than a
-// function, which keeps WriteBits inlinable. It has no branch that depends on where a word ends.
-func (w *Writer) put(v uint64, n uint, slow func(*Writer, uint64, uint)) {
+// put takes its two paths as parameters because the inliner charges far less for calling a parameter than a
+// function. That keeps WriteBits inlinable, and putWord is then inlined in its turn.
+func (w *Writer) put(v uint64, n uint, fast, slow func(*Writer, uint64, uint)) {
 	if n <= wordBits && w.pos < w.fast {
-		v = w.part | v&lowBits[n]<<(w.pos&7)
-		binary.LittleEndian.PutUint64(w.buf[w.pos>>3:], v)
-		w.part = v >> ((w.pos&7 + n) & 56)
-		w.pos += n
+		fast(w, v, n)
 	} else {
 		slow(w, v, n)
 	}
+}
+
+// putWord always stores a whole word, so it has no branch on where one ends for the CPU to mispredict.
+func putWord(w *Writer, v uint64, n uint) {
+	pos := w.pos
+	v = w.part | v&lowBits[n]<<(pos&7)
+	w.pos, w.part = pos+n, v>>((pos&7+n)&56)
+	binary.LittleEndian.PutUint64(w.buf[pos>>3:pos>>3+8], v)
 }
 
 func putSlowly(w *Writer, v uint64, n uint) {
@@ -76,14 +81,14 @@ func (w *Writer) Splice(src []byte, from, n int) {
 	}
 	w.pos = pos + left
 	for ; left > wordBits; left -= wordBits {
-		v := part | binary.LittleEndian.Uint64(src[at>>3:])>>(at&7)&(1<<wordBits-1)<<(pos&7)
-		binary.LittleEndian.PutUint64(w.buf[pos>>3:], v)
+		v := part | binary.LittleEndian.Uint64(src[at>>3:at>>3+8])>>(at&7)&(1<<wordBits-1)<<(pos&7)
+		binary.LittleEndian.PutUint64(w.buf[pos>>3:pos>>3+8], v)
 		part = v >> wordBits
 		at += wordBits
 		pos += wordBits
 	}
-	v := part | binary.LittleEndian.Uint64(src[at>>3:])>>(at&7)&(1<<left-1)<<(pos&7)
-	binary.LittleEndian.PutUint64(w.buf[pos>>3:], v)
+	v := part | binary.LittleEndian.Uint64(src[at>>3:at>>3+8])>>(at&7)&(1<<left-1)<<(pos&7)
+	binary.LittleEndian.PutUint64(w.buf[pos>>3:pos>>3+8], v)
 	w.part = v >> ((pos&7 + left) & 56)
 }
 

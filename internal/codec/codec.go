@@ -70,10 +70,15 @@ func (c *Codes) Decode(r *bitstream.Reader, table int, audience schema.Audience,
 func (c *Codes) Explain(r *bitstream.Reader, table int, audience schema.Audience, base, out []int32, age int, note func(field int)) {
 	s := c.layout.section(table, audience)
 	base, ticks, class := s.against(base, age)
-	for b := s.first; b < s.end; b++ {
-		c.models[b][class].decode(r, base, out, ticks, note)
+	for _, run := range s.runs {
+		copy(out[run.from:][:run.size], base[run.from:])
 	}
-	for i := range s.texts {
+	textChanged := false
+	for b := s.first; b < s.end; b++ {
+		m := c.models[b][class]
+		textChanged = m.decode(r, base, out, ticks, note)&m.text != 0 || textChanged
+	}
+	for i := 0; textChanged && i < len(s.texts); i++ {
 		s.texts[i].Trim(out)
 	}
 }
@@ -85,90 +90,7 @@ func MaxBits(row *schema.Type, audience schema.Audience) int {
 		if i%blockLanes == 0 {
 			n += maskCodeLimit + 1
 		}
-		n += 1 + laneCodeLimit + bits.Len64(l.span-1)
+		n += 1 + laneCodeLimit + int(l.escapeBits())
 	}
 	return n
-}
-
-// A model is the codes for one block at one class of age.
-type model struct {
-	at        []uint8 // where each lane is in the row
-	lanes     []lane
-	predicted uint32 // the lanes whose prediction is not simply the baseline
-	masks     maskCode
-
-	// The model's description is this run of bits in its Codes' data. A default has none.
-	class, from, size int
-}
-
-func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
-	var guesses [blockLanes]int32
-	var mask uint32
-	for i, at := range m.at {
-		guesses[i%blockLanes] = base[at]
-		mask |= differs(base[at], cur[at]) << (i % blockLanes)
-	}
-	mask &^= m.predicted
-	for left := m.predicted; left != 0; left &= left - 1 {
-		i := bits.TrailingZeros32(left) % blockLanes
-		l := &m.lanes[i]
-		guesses[i] = l.predict(base, cur, age)
-		mask |= differs(guesses[i], cur[l.at]) << i
-	}
-	m.masks.write(w, mask)
-
-	var symbols [blockLanes]uint8
-	for ; mask != 0; mask &= mask - 1 {
-		i := bits.TrailingZeros32(mask) % blockLanes
-		l := &m.lanes[i]
-		if !l.holds(int64(cur[l.at])) {
-			w.Fail(bitstream.ErrRange)
-		}
-		t := l.code.table(&symbols)
-		s, plain := l.describe(t, guesses[i], cur[l.at])
-		symbols[i] = s
-		word := t.words[s]
-		w.WriteBits(uint64(word.bits)|plain<<(word.length%16), int(word.length+l.code.symbols[s].plainBits))
-	}
-}
-
-func differs(a, b int32) uint32 {
-	if a != b {
-		return 1
-	}
-	return 0
-}
-
-func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note func(field int)) {
-	for _, at := range m.at {
-		out[at] = base[at]
-	}
-	mask := m.masks.read(r)
-	if note != nil {
-		note(-1)
-	}
-	var symbols [blockLanes]uint8
-	for left := mask | m.predicted; left != 0; left &= left - 1 {
-		i := bits.TrailingZeros32(left) % blockLanes
-		l := &m.lanes[i]
-		guess := base[l.at]
-		if m.predicted>>i&1 != 0 {
-			guess = l.predict(base, out, age)
-		}
-		// A lane that is not in the mask gets the entry 0, the symbol that takes no bits and changes nothing.
-		// Whether it is there is too random to branch on.
-		word := r.Peek()
-		entry := l.code.table(&symbols).entries[uint8(word)] & -uint16(mask>>i&1)
-		s, length := uint8(entry>>8), uint8(entry)
-		r.Skip(int(length))
-		symbols[i] = s
-		v := l.code.symbols[s].apply(guess, word, length)
-		if !l.holds(v) {
-			v = l.wrap(v)
-		}
-		out[l.at] = int32(v)
-		if note != nil && s != same {
-			note(int(l.field))
-		}
-	}
 }

@@ -89,14 +89,14 @@ func (f *fitter) fitLane(index int) {
 	case s.number:
 		p.drift = f.bestDrift(s)
 	}
-	l := newLane(s, p.weight, p.drift)
+	l := newPredictor(s, p.weight, p.drift)
 	f.changes = f.changeRoom[:0]
 	for pick := range f.picks {
 		base, cur, age := f.sample(pick)
-		if guess, v := l.predict(base, cur, age), cur[s.at]; guess != v {
+		if guess, v := l.guess(base, cur, age), cur[s.at]; guess != v {
 			residual := s.residual(guess, v)
 			symbol, _ := bucketOf(residual)
-			f.changes = append(f.changes, change{keys(guess, v, residual), uint16(pick), min(symbol, escape)})
+			f.changes = append(f.changes, change{keys(guess, v, residual), uint16(pick), symbol})
 			f.masks[pick] |= 1 << index
 		}
 	}
@@ -107,10 +107,10 @@ func (f *fitter) fitLane(index int) {
 const trialSamples = 512
 
 // roughCost returns about what the lane's residuals would cost, in bits, on a few of the samples.
-func (f *fitter) roughCost(l lane) (total int) {
+func (f *fitter) roughCost(l predictor) (total int) {
 	for pick := 0; pick < len(f.picks); pick += 1 + len(f.picks)/trialSamples {
 		base, cur, age := f.sample(pick)
-		if d := l.residual(l.predict(base, cur, age), cur[l.at]); d != 0 {
+		if d := l.residual(l.guess(base, cur, age), cur[l.at]); d != 0 {
 			total += 2 + bits.Len64(uint64(max(d, -d)))
 		}
 	}
@@ -121,7 +121,7 @@ func (f *fitter) roughCost(l lane) (total int) {
 func (f *fitter) bestWeight(s *shape) (best int) {
 	least := 0
 	for i, weight := range [...]int{4, 5, 6, 8, 3, 2, 0, noRate} {
-		if c := f.roughCost(newLane(s, weight, 0)); i == 0 || c < least {
+		if c := f.roughCost(newPredictor(s, weight, 0)); i == 0 || c < least {
 			best, least = weight, c
 		}
 	}
@@ -141,7 +141,7 @@ func (f *fitter) bestDrift(s *shape) int {
 	if top.count < minSamples {
 		return 0
 	}
-	with, without := f.roughCost(newLane(s, noRate, int(top.key))), f.roughCost(newLane(s, noRate, 0))
+	with, without := f.roughCost(newPredictor(s, noRate, int(top.key))), f.roughCost(newPredictor(s, noRate, 0))
 	if with+without/16+16 < without { // a margin, because chance alone makes some drift look good
 		return int(top.key)
 	}

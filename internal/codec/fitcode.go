@@ -2,6 +2,7 @@ package codec
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -21,7 +22,7 @@ func (f *fitter) fitCode(index int) {
 	clear(symbols)
 	if len(f.changes) >= minSamples/2 {
 		learned := *p
-		f.findLiterals(&learned, &all)
+		f.findLiterals(&learned, learned.literalKinds(s), &all)
 		f.findParent(&learned, index, &all)
 		spent := f.makeTables(&learned, s)
 		var size bitstream.Writer
@@ -36,7 +37,7 @@ func (f *fitter) fitCode(index int) {
 	}
 	f.bits += byDefault
 	for _, c := range f.changes {
-		if symbols[c.pick], _ = bucketOf(int64(c.keys[add])); symbols[c.pick] > escape || standard[symbols[c.pick]] == 0 {
+		if symbols[c.pick], _ = bucketOf(int64(c.keys[add])); standard[symbols[c.pick]] == 0 {
 			symbols[c.pick] = escape
 		}
 	}
@@ -73,10 +74,10 @@ func literalPrice(value int32) cost {
 }
 
 // findLiterals gives symbols of their own to the changes that gain by it, and moves their counts there.
-func (f *fitter) findLiterals(p *lanePlan, counts *histogram) {
+func (f *fitter) findLiterals(p *lanePlan, kinds int, counts *histogram) {
 	e := f.entropy
 	var room [3 * maxLiterals]candidate
-	for _, c := range f.shortlist(room[:0], counts) {
+	for _, c := range f.shortlist(room[:0], kinds, counts) {
 		var taken histogram
 		for i := range f.changes {
 			if ch := &f.changes[i]; ch.keys[c.kind] == c.value {
@@ -109,7 +110,7 @@ func (f *fitter) findLiterals(p *lanePlan, counts *histogram) {
 }
 
 // shortlist fills list, up to its capacity, with the literals that promise most, the best first.
-func (f *fitter) shortlist(list []candidate, counts *histogram) []candidate {
+func (f *fitter) shortlist(list []candidate, kinds int, counts *histogram) []candidate {
 	e, total := f.entropy, uint32(len(f.changes))
 	surprise := func(n uint32) cost { return e.of(total)/cost(total) - e.of(n)/cost(n) }
 	var now [symbolCount]cost
@@ -118,13 +119,13 @@ func (f *fitter) shortlist(list []candidate, counts *histogram) []candidate {
 			now[s] = surprise(n) + cost(commonSymbols[s].plainBits)*bit
 		}
 	}
-	for kind := range literalKinds {
+	for kind := range kinds {
 		clear(f.tally[:])
 		for i := range f.changes {
 			f.tally.add(f.changes[i].keys[kind], now[f.changes[i].symbol])
 		}
 		for _, s := range f.tally[:] {
-			if s.count < 3 {
+			if s.count < 3 || s.key == math.MinInt32 { // which would be ambiguous as a residual
 				continue
 			}
 			// Its bucket keeps the room that the literal no longer needs, which wastes some of the gain.

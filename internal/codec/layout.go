@@ -8,7 +8,10 @@ import (
 )
 
 // blockLanes is the most lanes that share a mask.
-const blockLanes = 32
+const (
+	blockLanes = 32
+	lastLane   = blockLanes - 1
+)
 
 const audiences = int(schema.Server) + 1
 
@@ -22,8 +25,12 @@ type layout struct {
 type section struct {
 	first, end int     // its blocks
 	zero       []int32 // the row that stands in for a missing baseline
+	runs       []run   // of its lanes in the row
 	texts      []schema.Field
 }
+
+// A run is a stretch of lanes or of bits.
+type run struct{ from, size int }
 
 type block struct {
 	section      int
@@ -34,12 +41,10 @@ type block struct {
 
 // A shape is what the schema says of one lane.
 type shape struct {
-	min     int64
-	span    uint64 // how many values it can take
-	perTick int64  // how far one unit of its rate moves it in a tick, in 2^-29 units; 0 if it has no rate
-	at      uint8  // where it is in the row
-	rate    uint8  // where its rate is; its own place if it has none
-	field   uint8
+	lane
+	perTick int64 // how far one unit of its rate moves it in a tick, in 2^-29 units; 0 if it has no rate
+	rate    uint8 // where its rate is in the row; its own place if it has none
+	text    bool
 	wraps   bool
 	number  bool // near values are alike, unlike those of an id or a text
 }
@@ -61,14 +66,25 @@ func newLayout(s *schema.Schema, tickRate int) *layout {
 			}
 			sec.end = len(l.blocks)
 			for _, f := range row.Fields {
-				if f.Kind == schema.Text && f.Audience == audience {
-					sec.texts = append(sec.texts, f)
+				if f.Audience == audience {
+					sec.add(f)
 				}
 			}
 			l.sections = append(l.sections, sec)
 		}
 	}
 	return l
+}
+
+func (s *section) add(f schema.Field) {
+	if n := len(s.runs) - 1; n >= 0 && s.runs[n].from+s.runs[n].size == f.Lane {
+		s.runs[n].size += f.Lanes
+	} else {
+		s.runs = append(s.runs, run{f.Lane, f.Lanes})
+	}
+	if f.Kind == schema.Text {
+		s.texts = append(s.texts, f)
+	}
 }
 
 func newBlock(section int, shapes []shape) block {
@@ -95,9 +111,9 @@ func sectionLanes(row *schema.Type, audience schema.Audience, tickRate int) (sha
 			return
 		}
 		placed[index] = true
-		s := shape{min: int64(f.Min), span: uint64(uint32(f.Max-f.Min)) + 1, field: uint8(index), wraps: f.Blend == schema.Angle}
+		s := shape{lane: lane{min: int64(f.Min), span: uint64(uint32(f.Max-f.Min)) + 1, field: uint8(index)}, wraps: f.Blend == schema.Angle}
 		s.number = f.Kind != schema.Text && f.Kind != schema.Ref && f.Kind != schema.Player
-		if f.Kind == schema.Text {
+		if s.text = f.Kind == schema.Text; s.text {
 			s.min, s.span = math.MinInt32, 1<<32
 		}
 		for at := f.Lane; at < f.Lane+f.Lanes; at++ {
@@ -113,25 +129,4 @@ func sectionLanes(row *schema.Type, audience schema.Audience, tickRate int) (sha
 		place(index)
 	}
 	return shapes
-}
-
-func (s *shape) holds(v int64) bool { return uint64(v-s.min) < s.span }
-
-func (s *shape) wrap(v int64) int64 {
-	if v = (v - s.min) % int64(s.span); v < 0 {
-		v += int64(s.span)
-	}
-	return v + s.min
-}
-
-// residual returns the shortest way from guess to v, which may go round the end of the range.
-func (s *shape) residual(guess, v int32) int64 {
-	d, span := int64(v)-int64(guess), int64(s.span)
-	switch {
-	case 2*d >= span:
-		return d - span
-	case 2*d < -span:
-		return d + span
-	}
-	return d
 }

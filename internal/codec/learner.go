@@ -61,8 +61,6 @@ type round struct {
 	runs         []run // by model: where it is in plans, if it is
 }
 
-type run struct{ from, size int }
-
 // NewLearner returns a Learner that has seen nothing.
 func NewLearner(s *schema.Schema, tickRate int) *Learner {
 	l := &Learner{layout: Default(s, tickRate).layout, random: 1}
@@ -181,7 +179,7 @@ func (l *Learner) advance(current *Codes) (work int) {
 // own returns where c describes a model for exactly this class. The size is 0 if it does not.
 func (c *Codes) own(block, class int) run {
 	if m := c.models[block][class]; m.class == class {
-		return run{m.from, m.size}
+		return m.run
 	}
 	return run{}
 }

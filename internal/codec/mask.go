@@ -16,7 +16,7 @@ const (
 type maskCode struct {
 	lively, quiet uint32
 	masks         []uint32   // by symbol; the one after them is the escape
-	entries       []uint16   // by the next bits, of which len(entries)-1 is the mask: symbol<<8 | the length of its code
+	entries       []entry    // by the next bits of the stream; its length is a power of two
 	slots         []maskSlot // a hash table, under half full, whose length is a power of two
 	escape        word
 }
@@ -38,11 +38,7 @@ func (c *maskCode) slot(mask uint32) *maskSlot {
 	}
 }
 
-func (c *maskCode) write(w *bitstream.Writer, mask uint32) {
-	if word := c.slot(mask).word; word.length != 0 {
-		w.WriteBits(uint64(word.bits), int(word.length))
-		return
-	}
+func (c *maskCode) writeUnlisted(w *bitstream.Writer, mask uint32) {
 	w.WriteBits(uint64(c.escape.bits), int(c.escape.length))
 	w.WriteBits(uint64(gather(mask, c.lively)), bits.OnesCount32(c.lively))
 	if c.quiet != 0 {
@@ -54,8 +50,8 @@ func (c *maskCode) write(w *bitstream.Writer, mask uint32) {
 
 func (c *maskCode) read(r *bitstream.Reader) uint32 {
 	entry := c.entries[r.Peek()&uint64(len(c.entries)-1)]
-	r.Skip(int(entry & 0xff))
-	if s := int(entry >> 8); s < len(c.masks) {
+	r.Skip(int(entry.total))
+	if s := int(entry.symbol); s < len(c.masks) {
 		return c.masks[s]
 	}
 	mask := spread(uint32(r.ReadBits(bits.OnesCount32(c.lively))), c.lively)

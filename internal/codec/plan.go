@@ -43,6 +43,7 @@ func (p *plan) setDefault(b *block, class int) {
 // build makes the model, in a handful of allocations however many lanes it has.
 func (p *plan) build(b *block, class int) *model {
 	m := &model{at: b.at, lanes: make([]lane, len(b.shapes)), masks: p.buildMasks(b), class: class}
+	m.predictors = make([]predictor, 0, len(b.shapes))
 	codeCount, tableCount, literalCount := 0, 0, 0
 	for i := range m.lanes {
 		codeCount += min(p.lanes[i].tableCount, 1)
@@ -51,20 +52,31 @@ func (p *plan) build(b *block, class int) *model {
 	}
 	codes, tables, literals := make([]laneCode, codeCount), make([]table, tableCount), make([]literal, literalCount)
 	for i := range m.lanes {
-		l, lp := &m.lanes[i], &p.lanes[i]
-		if *l = newLane(&b.shapes[i], lp.weight, lp.drift); class > 0 && l.moves() {
-			m.predicted |= 1 << i
+		l, lp, s := &m.lanes[i], &p.lanes[i], &b.shapes[i]
+		if *l = s.lane; lp.tableCount == 0 {
+			l.code = defaultCode(s, class)
+		} else {
+			l.code, l.parent = &codes[0], uint8(lp.parent)
+			lp.fill(l.code, tables, literals, l.escapeBits())
+			codes, tables, literals = codes[1:], tables[lp.tableCount:], literals[lp.literalCount:]
 		}
-		if lp.tableCount == 0 {
-			l.code = defaultCode(&l.shape, class)
-			continue
+		if guess := newPredictor(s, lp.weight, lp.drift); class > 0 && guess.moves() {
+			guess.lane, guess.index, guess.bit = *l, uint8(i), 1<<i
+			m.predictors = append(m.predictors, guess)
 		}
-		l.code, codes = &codes[0], codes[1:]
-		l.code.tables, tables = tables[:lp.tableCount], tables[lp.tableCount:]
-		l.code.literals, literals = literals[:lp.literalCount], literals[lp.literalCount:]
-		lp.fill(l.code, l.escapeBits())
+		if s.text {
+			m.text |= 1 << i
+		}
 	}
 	return m
+}
+
+// literalKinds returns how many kinds of literal the lane may have.
+func (p *lanePlan) literalKinds(s *shape) int {
+	if s.perTick != 0 || p.drift != 0 {
+		return flip
+	}
+	return literalKinds
 }
 
 // tableFor returns which table is used after that symbol of the parent.
@@ -77,22 +89,26 @@ func (p *lanePlan) tableFor(parentSymbol int) (t uint8) {
 	return t
 }
 
-// fill completes c, whose tables and literals have their lengths.
-func (p *lanePlan) fill(c *laneCode, escapeBits uint8) {
-	c.parent, c.symbols = uint8(p.parent), commonSymbols
-	c.symbols[escape].plainBits = escapeBits
+// fill makes the code, with its tables and literals at the start of those given.
+func (p *lanePlan) fill(c *laneCode, tables []table, literals []literal, escapeBits uint8) {
+	c.symbols, c.literals = commonSymbols, literals[:p.literalCount]
+	c.symbols[escape] = amountSymbol(1, escapeBits)
 	for i := range c.literals {
 		c.literals[i], c.symbols[firstLiteral+i] = p.literals[i], p.literals[i].symbol()
 	}
 	for s := range c.choose {
 		c.choose[s] = p.tableFor(s)
 	}
-	for i := range c.tables {
-		t := &c.tables[i]
+	for i := range p.tableCount {
+		t := &tables[i]
 		assignWords(t.words[:], t.entries[:], p.lengths[i][:])
-		for j, entry := range t.entries {
-			t.entries[j] += uint16(c.symbols[entry>>8].plainBits)
+		for s := range t.words {
+			t.words[s].total += c.symbols[s].plainBits
 		}
+		for j, e := range t.entries {
+			t.entries[j].total = t.words[e.symbol].total
+		}
+		c.tables[i] = t
 	}
 }
 
@@ -102,7 +118,7 @@ func (p *plan) buildMasks(b *block) maskCode {
 		lively:  p.lively,
 		quiet:   b.allLanes() &^ p.lively,
 		masks:   slices.Clone(p.masks[:p.maskCount]),
-		entries: make([]uint16, 1<<slices.Max(lengths)),
+		entries: make([]entry, 1<<slices.Max(lengths)),
 		slots:   make([]maskSlot, 4<<bits.Len(uint(p.maskCount))),
 	}
 	var words [maxMasks + 1]word
@@ -114,17 +130,11 @@ func (p *plan) buildMasks(b *block) maskCode {
 	return c
 }
 
-// A word is a symbol's code, in the order of the stream.
-type word struct {
-	bits   uint16
-	length uint8
-}
-
 // assignWords makes the canonical code of the lengths, whose last symbol is the escape: its words by symbol, and
-// its entries by the next bits of a stream, as symbol<<8 | length.
-func assignWords(words []word, entries []uint16, lengths []uint8) {
+// its entries by the next bits of a stream.
+func assignWords(words []word, entries []entry, lengths []uint8) {
 	for i := range entries {
-		entries[i] = uint16(len(lengths)-1) << 8 // an escape that is alone takes no bits
+		entries[i] = entry{symbol: uint8(len(lengths) - 1)} // an escape that is alone takes no bits
 	}
 	next := uint16(0) // the share of all bit strings that is given out, in 65,536ths
 	for length := uint8(1); 1<<length <= len(entries); length++ {
@@ -132,10 +142,10 @@ func assignWords(words []word, entries []uint16, lengths []uint8) {
 			if n != length {
 				continue
 			}
-			words[s] = word{bits.Reverse16(next), length}
+			words[s] = word{bits.Reverse16(next), length, length}
 			next += 1 << (16 - length)
 			for i := int(words[s].bits); i < len(entries); i += 1 << length {
-				entries[i] = uint16(s)<<8 | uint16(length)
+				entries[i] = entry{uint8(s), length}
 			}
 		}
 	}
@@ -162,9 +172,6 @@ var defaultCodes [2][33]struct {
 func defaultCode(s *shape, class int) *laneCode {
 	p := lanePlan{tableCount: 1, lengths: [maxTables][symbolCount]uint8{defaultLengths(s, class)}}
 	c := &defaultCodes[min(p.lengths[0][escape], 1)][s.escapeBits()]
-	c.Do(func() {
-		c.tables = make([]table, 1)
-		p.fill(&c.laneCode, s.escapeBits())
-	})
+	c.Do(func() { p.fill(&c.laneCode, make([]table, 1), nil, s.escapeBits()) })
 	return &c.laneCode
 }

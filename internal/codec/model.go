@@ -1,0 +1,149 @@
+package codec
+
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/bitstream"
+)
+
+// A model is the codes for one block at one class of age.
+//
+// Its loops run for every lane of every row that is sent. They keep the stream in a register, make no calls, and
+// do not branch on a symbol: each of those was worth about a tenth in BenchmarkRow.
+type model struct {
+	at         []uint8 // where each lane is in the row
+	lanes      []lane
+	predictors []predictor // for the lanes whose guess is not simply the baseline
+	masks      maskCode
+	text       uint32 // the lanes that hold text
+
+	// The model's description is this run of bits in its Codes' data. A default has none.
+	run
+	class int
+}
+
+// wordBits is how many bits a Reader's Peek gives, and a Writer takes on its fast path.
+const wordBits = 56
+
+func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
+	cur = cur[:len(base)]
+	var guesses [blockLanes]int32
+	var mask uint32
+	for i := len(m.at) - 1; i >= 0; i-- {
+		at := m.at[i]
+		guesses[i&lastLane] = base[at]
+		mask = mask<<1 + differs(base[at], cur[at])
+	}
+	for i := range m.predictors {
+		p := &m.predictors[i]
+		guess := p.move(base, cur, age)
+		if !p.holds(guess) {
+			guess = p.fit(guess)
+		}
+		guesses[p.index&lastLane] = int32(guess)
+		mask = mask&^p.bit | p.bit&-differs(int32(guess), cur[p.at])
+	}
+
+	listed := m.masks.slot(mask).word
+	pending, size := uint64(listed.bits), uint(listed.length)
+	if size == 0 {
+		m.masks.writeUnlisted(w, mask)
+	}
+	var symbols [blockLanes]uint8
+	for mask != 0 {
+		for ; mask != 0; mask &= mask - 1 {
+			i := bits.TrailingZeros32(mask) & lastLane
+			l := &m.lanes[i]
+			v, t := cur[l.at], l.table(&symbols)
+			if !l.holds(int64(v)) {
+				w.Fail(bitstream.ErrRange)
+				return
+			}
+			residual := l.residual(guesses[i], v)
+			s, plain := bucketOf(residual)
+			if len(l.code.literals) > 0 {
+				if literal := l.code.match(t, keys(guesses[i], v, residual)); literal != same {
+					s, plain = literal, 0
+				}
+			}
+			if t.words[s].length == 0 {
+				s, plain = escape, escapeOf(residual)
+			}
+			word := t.words[s]
+			if size+uint(word.total) > wordBits {
+				break
+			}
+			symbols[i] = s
+			pending |= (uint64(word.bits) | plain<<(word.length&63)) << (size & 63)
+			size += uint(word.total)
+		}
+		if mask != 0 {
+			w.WriteBits(pending, int(size))
+			pending, size = 0, 0
+		}
+	}
+	w.WriteBits(pending, int(size))
+}
+
+func differs(a, b int32) uint32 {
+	if a != b {
+		return 1
+	}
+	return 0
+}
+
+// decode changes the block's lanes in out, which start as the baseline's, and returns the mask.
+func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note func(field int)) uint32 {
+	var symbols [blockLanes]uint8
+	mask := m.masks.read(r)
+	if note == nil {
+		m.applySymbols(r, mask, out, &symbols)
+	} else {
+		note(-1)
+		for left := mask; left != 0; left &= left - 1 {
+			m.applySymbols(r, left&-left, out, &symbols)
+			note(int(m.lanes[bits.TrailingZeros32(left)].field))
+		}
+	}
+	// The symbols were applied to the baseline and not to the guess, so that reading them waits for no prediction.
+	// What is missing is the guess's move, unless the symbol set the value outright.
+	out = out[:len(base)]
+	for i := range m.predictors {
+		p := &m.predictors[i]
+		guess := p.move(base, out, age)
+		if !p.holds(guess) {
+			guess = p.fit(guess)
+		}
+		v := int64(out[p.at]) + (guess-int64(base[p.at]))&int64(p.code.symbols[symbols[p.index&lastLane]].keep)
+		if !p.holds(v) {
+			v = p.wrap(v)
+		}
+		out[p.at] = int32(v)
+	}
+	return mask
+}
+
+// applySymbols reads a symbol for each lane in the mask, and applies it to that lane of out.
+func (m *model) applySymbols(r *bitstream.Reader, mask uint32, out []int32, symbols *[blockLanes]uint8) {
+	for mask != 0 {
+		word, left := r.Peek(), wordBits
+		for ; mask != 0; mask &= mask - 1 {
+			i := bits.TrailingZeros32(mask) & lastLane
+			l := &m.lanes[i]
+			entry := l.table(symbols).entries[uint8(word)]
+			if int(entry.total) > left {
+				break // the entry may be wrong, but one that fits cannot be
+			}
+			symbols[i] = entry.symbol
+			s := &l.code.symbols[entry.symbol]
+			v := s.apply(out[l.at], uint32(word>>((entry.total-s.plainBits)&63)))
+			word >>= entry.total & 63
+			left -= int(entry.total)
+			if !l.holds(v) {
+				v = l.wrap(v)
+			}
+			out[l.at] = int32(v)
+		}
+		r.Skip(wordBits - left)
+	}
+}
