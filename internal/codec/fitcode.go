@@ -18,8 +18,6 @@ func (f *fitter) fitCode(index int) {
 	}
 	standard := defaultLengths(s, f.class)
 	byDefault := spend(s, &all, &standard)
-	symbols := f.symbols[index][:len(f.picks)]
-	clear(symbols)
 	if len(f.changes) >= minSamples/2 {
 		learned := *p
 		f.findLiterals(&learned, learned.literalKinds(s), &all)
@@ -29,6 +27,8 @@ func (f *fitter) fitCode(index int) {
 		if (walker{w: &size}).lane(&learned, s, index); spent+int64(size.Len()) < byDefault {
 			*p = learned
 			f.bits += spent
+			symbols := f.symbols[index][:len(f.picks)]
+			clear(symbols)
 			for _, c := range f.changes {
 				symbols[c.pick] = p.coded(c.symbol, f.symbols[p.parent][c.pick])
 			}
@@ -36,11 +36,6 @@ func (f *fitter) fitCode(index int) {
 		}
 	}
 	f.bits += byDefault
-	for _, c := range f.changes {
-		if symbols[c.pick], _ = bucketOf(int64(c.keys[add])); standard[symbols[c.pick]] == 0 {
-			symbols[c.pick] = escape
-		}
-	}
 }
 
 // coded returns the symbol that a later lane will see.
@@ -148,7 +143,7 @@ func (f *fitter) findParent(p *lanePlan, index int, counts *histogram) {
 	// A second table must be worth the cache that it takes, too.
 	least := f.entropy.tableCost(counts, new(histogram)) - cost(len(f.picks))*bit/200
 	for parent, tried := index-1, 0; parent >= 0 && tried < parentsTried; parent-- {
-		if f.plan.lanes[parent].tableCount == 0 && f.block.shapes[parent].span > 2 {
+		if f.plan.lanes[parent].tableCount == 0 {
 			continue
 		}
 		tried++

@@ -22,17 +22,18 @@ const (
 
 // A lane is a lane's place, range and code.
 type lane struct {
-	min    int64
-	span   uint64 // how many values it can take
-	code   *laneCode
-	at     uint8 // where it is in the row
-	field  uint8
-	parent uint8 // the lane of the block whose symbol chooses the table
+	min   int64
+	span  uint64 // how many values it can take
+	code  *laneCode
+	at    uint8 // where it is in the row
+	field uint8
 }
 
-func (l *lane) table(symbols *[blockLanes]uint8) *table {
-	return l.code.tables[l.code.choose[symbols[l.parent&lastLane]]%maxTables]
-}
+// A steering holds, in two bits for each lane of a block, which of its tables the symbols so far have chosen.
+// It lives in a register, so that a choice does not wait for memory.
+type steering uint64
+
+func (s steering) table(lane int) int { return int(s>>(2*lane&63)) & (maxTables - 1) }
 
 func (l *lane) holds(v int64) bool { return uint64(v-l.min) < l.span }
 
@@ -79,9 +80,9 @@ func keys(guess, v int32, residual int64) [literalKinds]int32 {
 }
 
 // match returns the first literal that has one of the keys and a code in t, or else same.
-func (c *laneCode) match(t *table, keys [literalKinds]int32) uint8 {
+func (c *laneCode) match(t *words, keys [literalKinds]int32) uint8 {
 	for i, lit := range c.literals {
-		if keys[lit.kind] == lit.value && t.words[firstLiteral+i].length != 0 {
+		if keys[lit.kind] == lit.value && t[firstLiteral+i].length != 0 {
 			return uint8(firstLiteral + i)
 		}
 	}
@@ -106,6 +107,7 @@ func escapeOf(residual int64) uint64 {
 
 // A symbol holds its meaning in a form that needs no branch: (value&keep)^flip, plus or minus an amount.
 type symbol struct {
+	steer     steering // what it chooses for later lanes
 	flip      int32
 	least     int32 // of the amount, less one so that the largest fits
 	plainMask uint32
@@ -147,17 +149,17 @@ func (lit literal) symbol() symbol {
 
 // A laneCode is a lane's symbols and their codes.
 type laneCode struct {
-	tables   [maxTables]*table
+	entries  []entries // by table
+	words    []words
 	literals []literal
-	choose   [symbolCount]uint8 // a table, by the parent's symbol
 	symbols  [symbolCount]symbol
 }
 
-// A table is one prefix code for a lane's symbols.
-type table struct {
+// A table, which is one prefix code for a lane's symbols, has a form for each direction.
+type (
 	entries [1 << laneCodeLimit]entry // by the next bits of the stream
 	words   [symbolCount]word
-}
+)
 
 // A word is a symbol's code, in the order of the stream.
 type word struct {

@@ -173,7 +173,10 @@ func (k walker) plan(p *plan, b *block) {
 		k.checkComplete(lengths)
 	}
 	for i := range b.shapes {
-		k.lane(&p.lanes[i], &b.shapes[i], i)
+		l := &p.lanes[i]
+		if k.lane(l, &b.shapes[i], i); k.r != nil && l.tableCount > 1 && p.lanes[l.parent].tableCount == 0 {
+			k.r.Fail(errParent)
+		}
 	}
 }
 
@@ -231,7 +234,10 @@ func (k walker) table(lengths *[symbolCount]uint8, literalCount int) {
 	k.checkComplete(lengths[:])
 }
 
-var errIncomplete = errors.New("the lengths are not those of a complete prefix code")
+var (
+	errIncomplete = errors.New("the lengths are not those of a complete prefix code")
+	errParent     = errors.New("a lane's parent has no code of its own")
+)
 
 // checkComplete makes sure that every string of bits starts with exactly one code, so that decoding cannot fail.
 func (k walker) checkComplete(lengths []uint8) {

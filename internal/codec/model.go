@@ -49,12 +49,12 @@ func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
 	if size == 0 {
 		m.masks.writeUnlisted(w, mask)
 	}
-	var symbols [blockLanes]uint8
+	var steer steering
 	for mask != 0 {
 		for ; mask != 0; mask &= mask - 1 {
 			i := bits.TrailingZeros32(mask) & lastLane
 			l := &m.lanes[i]
-			v, t := cur[l.at], l.table(&symbols)
+			v, t := cur[l.at], &l.code.words[steer.table(i)]
 			if !l.holds(int64(v)) {
 				w.Fail(bitstream.ErrRange)
 				return
@@ -66,14 +66,14 @@ func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
 					s, plain = literal, 0
 				}
 			}
-			if t.words[s].length == 0 {
+			if t[s].length == 0 {
 				s, plain = escape, escapeOf(residual)
 			}
-			word := t.words[s]
+			word := t[s]
 			if size+uint(word.total) > wordBits {
 				break
 			}
-			symbols[i] = s
+			steer |= l.code.symbols[s].steer
 			pending |= (uint64(word.bits) | plain<<(word.length&63)) << (size & 63)
 			size += uint(word.total)
 		}
@@ -94,14 +94,16 @@ func differs(a, b int32) uint32 {
 
 // decode changes the block's lanes in out, which start as the baseline's, and returns the mask.
 func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note func(field int)) uint32 {
-	var symbols [blockLanes]uint8
+	var outright uint32
 	mask := m.masks.read(r)
 	if note == nil {
-		m.applySymbols(r, mask, out, &symbols)
+		_, outright = m.applySymbols(r, mask, out, 0)
 	} else {
 		note(-1)
-		for left := mask; left != 0; left &= left - 1 {
-			m.applySymbols(r, left&-left, out, &symbols)
+		for left, steer := mask, steering(0); left != 0; left &= left - 1 {
+			var set uint32
+			steer, set = m.applySymbols(r, left&-left, out, steer)
+			outright |= set
 			note(int(m.lanes[bits.TrailingZeros32(left)].field))
 		}
 	}
@@ -114,7 +116,7 @@ func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note f
 		if !p.holds(guess) {
 			guess = p.fit(guess)
 		}
-		v := int64(out[p.at]) + (guess-int64(base[p.at]))&int64(p.code.symbols[symbols[p.index&lastLane]].keep)
+		v := int64(out[p.at]) + (guess-int64(base[p.at]))&(int64(outright>>(p.index&lastLane)&1)-1)
 		if !p.holds(v) {
 			v = p.wrap(v)
 		}
@@ -123,19 +125,21 @@ func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note f
 	return mask
 }
 
-// applySymbols reads a symbol for each lane in the mask, and applies it to that lane of out.
-func (m *model) applySymbols(r *bitstream.Reader, mask uint32, out []int32, symbols *[blockLanes]uint8) {
+// applySymbols reads a symbol for each lane in the mask, and applies it to that lane of out. It returns the
+// steering after them, and the lanes that were set outright.
+func (m *model) applySymbols(r *bitstream.Reader, mask uint32, out []int32, steer steering) (_ steering, outright uint32) {
 	for mask != 0 {
 		word, left := r.Peek(), wordBits
 		for ; mask != 0; mask &= mask - 1 {
-			i := bits.TrailingZeros32(mask) & lastLane
+			i := bits.TrailingZeros32(mask)
 			l := &m.lanes[i]
-			entry := l.table(symbols).entries[uint8(word)]
+			entry := l.code.entries[steer.table(i)][uint8(word)]
 			if int(entry.total) > left {
 				break // the entry may be wrong, but one that fits cannot be
 			}
-			symbols[i] = entry.symbol
 			s := &l.code.symbols[entry.symbol]
+			steer |= s.steer
+			outright |= mask & -mask &^ uint32(s.keep)
 			v := s.apply(out[l.at], uint32(word>>((entry.total-s.plainBits)&63)))
 			word >>= entry.total & 63
 			left -= int(entry.total)
@@ -146,4 +150,5 @@ func (m *model) applySymbols(r *bitstream.Reader, mask uint32, out []int32, symb
 		}
 		r.Skip(wordBits - left)
 	}
+	return steer, outright
 }

@@ -44,21 +44,16 @@ func (p *plan) setDefault(b *block, class int) {
 func (p *plan) build(b *block, class int) *model {
 	m := &model{at: b.at, lanes: make([]lane, len(b.shapes)), masks: p.buildMasks(b), class: class}
 	m.predictors = make([]predictor, 0, len(b.shapes))
-	codeCount, tableCount, literalCount := 0, 0, 0
-	for i := range m.lanes {
-		codeCount += min(p.lanes[i].tableCount, 1)
-		tableCount += p.lanes[i].tableCount
-		literalCount += p.lanes[i].literalCount
-	}
-	codes, tables, literals := make([]laneCode, codeCount), make([]table, tableCount), make([]literal, literalCount)
+	codes := p.buildCodes(b)
 	for i := range m.lanes {
 		l, lp, s := &m.lanes[i], &p.lanes[i], &b.shapes[i]
 		if *l = s.lane; lp.tableCount == 0 {
 			l.code = defaultCode(s, class)
 		} else {
-			l.code, l.parent = &codes[0], uint8(lp.parent)
-			lp.fill(l.code, tables, literals, l.escapeBits())
-			codes, tables, literals = codes[1:], tables[lp.tableCount:], literals[lp.literalCount:]
+			l.code, codes = &codes[0], codes[1:]
+		}
+		for symbol := 0; lp.tableCount > 1 && symbol < symbolCount; symbol++ {
+			m.lanes[lp.parent].code.symbols[symbol].steer |= steering(lp.tableFor(symbol)) << (2 * i)
 		}
 		if guess := newPredictor(s, lp.weight, lp.drift); class > 0 && guess.moves() {
 			guess.lane, guess.index, guess.bit = *l, uint8(i), 1<<i
@@ -69,6 +64,27 @@ func (p *plan) build(b *block, class int) *model {
 		}
 	}
 	return m
+}
+
+// buildCodes returns the codes of the lanes that have their own.
+func (p *plan) buildCodes(b *block) []laneCode {
+	codeCount, tableCount, literalCount := 0, 0, 0
+	for i := range b.shapes {
+		codeCount += min(p.lanes[i].tableCount, 1)
+		tableCount += p.lanes[i].tableCount
+		literalCount += p.lanes[i].literalCount
+	}
+	codes := make([]laneCode, 0, codeCount)
+	e, w, literals := make([]entries, tableCount), make([]words, tableCount), make([]literal, literalCount)
+	for i := range b.shapes {
+		if lp := &p.lanes[i]; lp.tableCount > 0 {
+			n := lp.tableCount
+			codes = append(codes, laneCode{entries: e[:n], words: w[:n], literals: literals[:lp.literalCount]})
+			e, w, literals = e[n:], w[n:], literals[lp.literalCount:]
+			lp.fill(&codes[len(codes)-1], b.shapes[i].escapeBits())
+		}
+	}
+	return codes
 }
 
 // literalKinds returns how many kinds of literal the lane may have.
@@ -89,26 +105,22 @@ func (p *lanePlan) tableFor(parentSymbol int) (t uint8) {
 	return t
 }
 
-// fill makes the code, with its tables and literals at the start of those given.
-func (p *lanePlan) fill(c *laneCode, tables []table, literals []literal, escapeBits uint8) {
-	c.symbols, c.literals = commonSymbols, literals[:p.literalCount]
+// fill completes a code whose slices have their lengths.
+func (p *lanePlan) fill(c *laneCode, escapeBits uint8) {
+	c.symbols = commonSymbols
 	c.symbols[escape] = amountSymbol(1, escapeBits)
 	for i := range c.literals {
 		c.literals[i], c.symbols[firstLiteral+i] = p.literals[i], p.literals[i].symbol()
 	}
-	for s := range c.choose {
-		c.choose[s] = p.tableFor(s)
-	}
-	for i := range p.tableCount {
-		t := &tables[i]
-		assignWords(t.words[:], t.entries[:], p.lengths[i][:])
-		for s := range t.words {
-			t.words[s].total += c.symbols[s].plainBits
+	for t := range p.tableCount {
+		w, e := &c.words[t], &c.entries[t]
+		assignWords(w[:], e[:], p.lengths[t][:])
+		for s := range w {
+			w[s].total += c.symbols[s].plainBits
 		}
-		for j, e := range t.entries {
-			t.entries[j].total = t.words[e.symbol].total
+		for i := range e {
+			e[i].total = w[e[i].symbol].total
 		}
-		c.tables[i] = t
 	}
 }
 
@@ -172,6 +184,9 @@ var defaultCodes [2][33]struct {
 func defaultCode(s *shape, class int) *laneCode {
 	p := lanePlan{tableCount: 1, lengths: [maxTables][symbolCount]uint8{defaultLengths(s, class)}}
 	c := &defaultCodes[min(p.lengths[0][escape], 1)][s.escapeBits()]
-	c.Do(func() { p.fill(&c.laneCode, make([]table, 1), nil, s.escapeBits()) })
+	c.Do(func() {
+		c.entries, c.words = make([]entries, 1), make([]words, 1)
+		p.fill(&c.laneCode, s.escapeBits())
+	})
 	return &c.laneCode
 }
