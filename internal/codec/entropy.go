@@ -36,7 +36,7 @@ type histogram [symbolCount]uint32
 
 // tableCost estimates what a table for the counts in a, less those in b, costs to send and to use.
 func (e *entropy) tableCost(a, b *histogram) cost {
-	const perTable, perSymbol = 16 * bit, 4 * bit
+	const perTable, perSymbol = 16 * bit, 6 * bit
 	var total, top uint32
 	c := perTable
 	for s, n := range a {

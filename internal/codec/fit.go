@@ -96,7 +96,7 @@ func (f *fitter) fitLane(index int) {
 		if guess, v := l.guess(base, cur, age), cur[s.at]; guess != v {
 			residual := s.residual(guess, v)
 			symbol, _ := bucketOf(residual)
-			f.changes = append(f.changes, change{keys(guess, v, residual), uint16(pick), symbol})
+			f.changes = append(f.changes, change{keys(base[s.at], v, residual), uint16(pick), symbol})
 			f.masks[pick] |= 1 << index
 		}
 	}
@@ -169,7 +169,7 @@ func (f *fitter) fitMasks() {
 	}
 	// A mask is worth listing if it came up again, and more often than its bits would by chance.
 	seen = slices.DeleteFunc(seen, func(s tallySlot) bool {
-		return uint32(s.key)&^p.lively != 0 || s.count < 2+uint32(total)>>12 || uint64(s.count)<<(bits.OnesCount32(p.lively)+4) < uint64(total)
+		return uint32(s.key)&^p.lively != 0 || s.count < 2 || uint64(s.count)<<(bits.OnesCount32(p.lively)+4) < uint64(total)
 	})
 	slices.SortFunc(seen, func(a, b tallySlot) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.key, b.key)) })
 	seen = seen[:min(len(seen), maxMasks)]

@@ -20,7 +20,7 @@ func (f *fitter) fitCode(index int) {
 	byDefault := spend(s, &all, &standard)
 	if len(f.changes) >= minSamples/2 {
 		learned := *p
-		f.findLiterals(&learned, learned.literalKinds(s), &all)
+		f.findLiterals(&learned, &all)
 		f.findParent(&learned, index, &all)
 		spent := f.makeTables(&learned, s)
 		var size bitstream.Writer
@@ -69,10 +69,10 @@ func literalPrice(value int32) cost {
 }
 
 // findLiterals gives symbols of their own to the changes that gain by it, and moves their counts there.
-func (f *fitter) findLiterals(p *lanePlan, kinds int, counts *histogram) {
+func (f *fitter) findLiterals(p *lanePlan, counts *histogram) {
 	e := f.entropy
 	var room [3 * maxLiterals]candidate
-	for _, c := range f.shortlist(room[:0], kinds, counts) {
+	for _, c := range f.shortlist(room[:0], counts) {
 		var taken histogram
 		for i := range f.changes {
 			if ch := &f.changes[i]; ch.keys[c.kind] == c.value {
@@ -105,7 +105,7 @@ func (f *fitter) findLiterals(p *lanePlan, kinds int, counts *histogram) {
 }
 
 // shortlist fills list, up to its capacity, with the literals that promise most, the best first.
-func (f *fitter) shortlist(list []candidate, kinds int, counts *histogram) []candidate {
+func (f *fitter) shortlist(list []candidate, counts *histogram) []candidate {
 	e, total := f.entropy, uint32(len(f.changes))
 	surprise := func(n uint32) cost { return e.of(total)/cost(total) - e.of(n)/cost(n) }
 	var now [symbolCount]cost
@@ -114,7 +114,7 @@ func (f *fitter) shortlist(list []candidate, kinds int, counts *histogram) []can
 			now[s] = surprise(n) + cost(commonSymbols[s].plainBits)*bit
 		}
 	}
-	for kind := range kinds {
+	for kind := range literalKinds {
 		clear(f.tally[:])
 		for i := range f.changes {
 			f.tally.add(f.changes[i].keys[kind], now[f.changes[i].symbol])
@@ -209,7 +209,7 @@ func (f *fitter) makeTables(p *lanePlan, s *shape) (spent int64) {
 		// The escape takes what has not been seen yet, and what is too rare for the shortest share that a code has.
 		kept[escape]++
 		for symbol, n := range counts[t][:escape] {
-			if n<<(laneCodeLimit+1) < total {
+			if n<<(laneCodeLimit+2) < total {
 				kept[symbol], kept[escape] = 0, kept[escape]+n
 			} else if n == 1 {
 				kept[escape]++

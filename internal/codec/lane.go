@@ -66,17 +66,17 @@ type literal struct {
 	value int32
 }
 
-// The kinds of literal, which index the result of keys. Only a lane with no rate and no drift may flip.
+// The kinds of literal, which index the result of keys.
 const (
-	add = iota
+	add = iota // to the guess
 	set
-	flip
+	flip // bits of the baseline; flipping none says that it stayed where it was, whatever its rate
 	literalKinds
 )
 
-// keys returns, for each kind of literal, the value that would turn guess into v.
-func keys(guess, v int32, residual int64) [literalKinds]int32 {
-	return [...]int32{add: int32(residual), set: v, flip: guess ^ v}
+// keys returns, for each kind of literal, the value that would give v.
+func keys(base, v int32, residual int64) [literalKinds]int32 {
+	return [...]int32{add: int32(residual), set: v, flip: base ^ v}
 }
 
 // match returns the first literal that has one of the keys and a code in t, or else same.
@@ -112,6 +112,7 @@ type symbol struct {
 	least     int32 // of the amount, less one so that the largest fits
 	plainMask uint32
 	keep      int8
+	outright  int8  // -1 if the result owes nothing to the guess
 	plainBits uint8 // the amount's sign, and then what it has over the least
 }
 
@@ -141,7 +142,7 @@ func (lit literal) symbol() symbol {
 		return amountSymbol(int64(lit.value), 0)
 	}
 	s := amountSymbol(0, 0)
-	if s.flip = lit.value; lit.kind == set {
+	if s.flip, s.outright = lit.value, -1; lit.kind == set {
 		s.keep = 0
 	}
 	return s

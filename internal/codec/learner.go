@@ -8,7 +8,7 @@ import (
 const (
 	longestInterval = 64      // seconds between rounds of learning, which start one second apart
 	samplesPerTick  = 8       // of each section, on average
-	maxSamples      = 8192    // of each section; twice as many gain under 0.1 bit a row on real movement
+	maxSamples      = 8192    // of each section; twice as many gain 0.15 bit a row on real movement
 	maxSampleLanes  = 1 << 18 // in all the samples of a section, which bounds the memory for wide rows
 	minSamples      = 8       // that a model is fitted to
 	workPerTick     = 4096    // samples that a tick goes through before it leaves the rest of a round to the next
@@ -162,8 +162,8 @@ func (l *Learner) advance(current *Codes) (work int) {
 	before, from := f.measure(current.models[index][class]), r.plans.Len()
 	walker{w: &r.plans}.plan(&f.plan, b)
 	size, samples := int64(r.plans.Len()-from), int64(len(f.picks))
-	// A model flatters the samples that it was fitted to, by about a quarter of its own size.
-	saved := (before - f.bits - size/4) * expected / samples
+	// A model flatters the samples that it was fitted to, by about half its own size.
+	saved := (before - f.bits - size/2) * expected / samples
 	r.spent += before * expected / samples
 	if old := current.own(index, class); r.plans.Err() == nil && saved > max(size-int64(old.size), 0) {
 		r.runs[r.next] = run{from, int(size)}

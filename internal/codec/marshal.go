@@ -203,7 +203,7 @@ func (k walker) lane(p *lanePlan, s *shape, index int) {
 	}
 	p.literalCount = int(k.above(int64(p.literalCount), 0, maxLiterals))
 	for i, lit := range p.literals[:p.literalCount] {
-		p.literals[i] = literal{k.ranged(lit.kind, 0, p.literalKinds(s)-1), int32(k.near(int64(lit.value), 0, -math.MaxInt32, math.MaxInt32))}
+		p.literals[i] = literal{k.ranged(lit.kind, 0, literalKinds-1), int32(k.near(int64(lit.value), 0, -math.MaxInt32, math.MaxInt32))}
 	}
 	for t := range p.tableCount {
 		k.table(&p.lengths[t], p.literalCount)

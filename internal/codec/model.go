@@ -62,7 +62,7 @@ func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
 			residual := l.residual(guesses[i], v)
 			s, plain := bucketOf(residual)
 			if len(l.code.literals) > 0 {
-				if literal := l.code.match(t, keys(guesses[i], v, residual)); literal != same {
+				if literal := l.code.match(t, keys(base[l.at], v, residual)); literal != same {
 					s, plain = literal, 0
 				}
 			}
@@ -139,7 +139,7 @@ func (m *model) applySymbols(r *bitstream.Reader, mask uint32, out []int32, stee
 			}
 			s := &l.code.symbols[entry.symbol]
 			steer |= s.steer
-			outright |= mask & -mask &^ uint32(s.keep)
+			outright |= mask & -mask & uint32(s.outright)
 			v := s.apply(out[l.at], uint32(word>>((entry.total-s.plainBits)&63)))
 			word >>= entry.total & 63
 			left -= int(entry.total)

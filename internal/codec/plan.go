@@ -87,14 +87,6 @@ func (p *plan) buildCodes(b *block) []laneCode {
 	return codes
 }
 
-// literalKinds returns how many kinds of literal the lane may have.
-func (p *lanePlan) literalKinds(s *shape) int {
-	if s.perTick != 0 || p.drift != 0 {
-		return flip
-	}
-	return literalKinds
-}
-
 // tableFor returns which table is used after that symbol of the parent.
 func (p *lanePlan) tableFor(parentSymbol int) (t uint8) {
 	for _, cut := range p.cuts[:p.tableCount-1] {
