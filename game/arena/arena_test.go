@@ -111,6 +111,8 @@ func TestHazardTakesHalfTheScoreAndSendsToASafeStart(t *testing.T) {
 	m.World.Hazards.Add(game.Nobody, Hazard{Body{X: 2000, Y: 2000, VX: hazardSpeed}})
 	m.Until(3*time.Second, func() bool { return blobOf(m, p).Score != 11 })
 	assert.EqualValues(t, 5, blobOf(m, p).Score)
+	assert.True(t, m.Teleported(m.World.Blobs.Of(p)))
+	assert.False(t, m.Teleported(m.World.Blobs.Of(bystander)))
 	_, distance := nearestHazard(m.World, blobOf(m, p).pos())
 	assert.GreaterOrEqual(t, distance, int32(safeDistance))
 	m.Run(time.Second)

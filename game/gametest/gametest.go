@@ -21,6 +21,7 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // Settings are those of the match. The zero value gives the game's defaults and room for 100 players.
@@ -240,6 +241,16 @@ func (m *Match[W, I]) Until(limit time.Duration, done func() bool) time.Duration
 
 // Watched returns the entity that the game has the player watch, or 0.
 func (m *Match[W, I]) Watched(p game.Player) game.ID { return game.ID(m.match.Seats[p].Watch) }
+
+// Teleported reports whether the game teleported the entity on the last tick.
+func (m *Match[W, I]) Teleported(id game.ID) bool {
+	table, place := m.match.World.Find(schema.ID(id))
+	if place < 0 {
+		return false
+	}
+	before := m.match.Histories[table.Index].At(schema.ID(id), m.match.Tick.Add(-1))
+	return before != nil && m.match.Setup.Blenders[table.Index].Jumped(before, table.Lanes(place))
+}
 
 // Result returns what the game gave to [game.Step.End], and whether it has called that.
 func (m *Match[W, I]) Result() (result any, ended bool) { return m.match.Result, m.match.Ended }

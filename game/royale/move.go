@@ -27,7 +27,7 @@ func move(s *game.Step, w *World, p game.Player, in Input) {
 	}
 	f.Yaw, f.Pitch = in.Yaw, in.Pitch
 	f.run(s, l, in)
-	f.shoot(s, in.Fire, elapsed)
+	f.shoot(s, in.Fire || in.Tap, elapsed)
 	f.cast(s, w, p, in.Cast, elapsed)
 }
 

@@ -74,6 +74,7 @@ func TestTheDeadComeBackFreshInsideTheZone(t *testing.T) {
 	wait := y.Until(3*time.Second, func() bool { return !y.fighter(p).Dead })
 	assert.InDelta(t, respawnTime.Seconds(), wait.Seconds(), 0.11)
 	f := y.fighter(p)
+	assert.True(t, y.Teleported(y.World.Fighters.Of(p)))
 	assert.True(t, y.zone().contains(f.Pos))
 	assert.Equal(t, Fighter{Pos: f.Pos, Shots: 1, EmptyAt: 1 + startAmmo, Health: fullHealth, Mana: fullMana}, *f)
 }

@@ -47,8 +47,9 @@ type Input struct {
 	Forward, Left int8        `net:"min=-1,max=1"`
 	Yaw           fixed.Angle `net:"min=0,max=3599,angle"`
 	Pitch         fixed.Angle `net:"min=-890,max=890"`
-	// To hold one of these down, set it in every input.
-	Jump, Fire, Cast bool `net:"edge"`
+	// Fire shoots for as long as it is held. Give Tap the same button, so that a click between two ticks shoots too.
+	Fire            bool
+	Tap, Jump, Cast bool `net:"edge"`
 }
 
 // A Fighter is a player's body. A player who is out of the round has none.

@@ -77,6 +77,14 @@ func TestGunFiresFiveASecondUntilItIsEmpty(t *testing.T) {
 	}
 }
 
+func TestTapShootsOnceAndNoFasterThanHolding(t *testing.T) {
+	y, ann, _ := duel(t, gametest.Settings{})
+	y.Press(ann, Input{Tap: true})
+	y.Press(ann, Input{Tap: true})
+	y.Run(time.Second)
+	assert.EqualValues(t, 1, y.fighter(ann).Shots)
+}
+
 func TestKillIsToldOnceAndTheDeadAreOutOfPlay(t *testing.T) {
 	y, ann, bob := duel(t, gametest.Settings{})
 	y.Hold(ann, Input{Fire: true})
@@ -116,6 +124,7 @@ func TestBoltTakesTimeAndStrikesOnlyTheFirstInItsWay(t *testing.T) {
 	for _, tickRate := range tickRates {
 		y := newYard(t, gametest.Settings{TickRate: tickRate})
 		ann, behind, bob := y.joinAt("", 0, 0), y.joinAt("", 2100, 0), y.joinAt("", 2000, 0)
+		y.kill(y.joinAt("a corpse", 1000, 0))
 		y.Press(ann, Input{Cast: true})
 		flight := y.Until(time.Second, func() bool { return y.fighter(bob).Health < fullHealth })
 		assert.InDelta(t, 0.49, flight.Seconds(), 0.02, tickRate)
