@@ -14,26 +14,19 @@ const (
 	EventsEndBits   = 2
 )
 
-const ownerOrder = 5
-
 // An Event is something that happened, as a client gets it.
 type Event struct {
 	Number uint32 // counts the events sent to this client, from 0
 	Kind   int    // its index in the schema
 	Tick   schema.Tick
-	Owner  int    // a player's number, or 0
 	Own    bool   // it came from an input of this client's
 	Input  uint32 // with Own, that input's number
 	Lanes  []int32
 }
 
 // EncodeEvent writes the part of an event that is the same for every client, for [SnapshotWriter.Event] to splice.
-func EncodeEvent(w *bitstream.Writer, s *schema.Schema, kind, owner int, lanes []int32) {
+func EncodeEvent(w *bitstream.Writer, s *schema.Schema, kind int, lanes []int32) {
 	w.WriteRange(int64(kind), 0, int64(len(s.Events)-1))
-	w.WriteBool(owner != 0)
-	if owner != 0 {
-		writeGolomb(w, uint64(owner-1), ownerOrder)
-	}
 	s.Events[kind].Type.Write(w, lanes)
 }
 
@@ -102,9 +95,6 @@ func (b *eventBlock) readEvent(r *bitstream.Reader, s *schema.Schema, h *Header,
 		e.Input = h.LastInput - uint32(readGolomb(r, 0, math.MaxUint32))
 	}
 	e.Kind = int(r.ReadRange(0, int64(len(s.Events)-1)))
-	if r.ReadBool() {
-		e.Owner = 1 + int(readGolomb(r, ownerOrder, schema.MaxPlayers-1))
-	}
 	if r.Err() != nil {
 		return
 	}

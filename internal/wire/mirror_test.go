@@ -195,7 +195,7 @@ func TestEventsArriveOnceAndInOrder(t *testing.T) {
 		p.begin(p.header.Tick+10, 1)
 		p.w.BeginEvents(first)
 		for n := first; n < first+count; n++ {
-			p.event(3, n == 0, 68, int(n%2), int(n*100), int32(n))
+			p.event(3, n == 0, 68, int(n%2), int32(n))
 		}
 		p.w.EndEvents(more)
 		p.deliver()
@@ -205,7 +205,7 @@ func TestEventsArriveOnceAndInOrder(t *testing.T) {
 		return numbers
 	}
 	send(0, 2, false)
-	assert.Equal(t, []Event{{0, 0, 7, 0, true, 68, []int32{0}}, {1, 1, 7, 100, false, 0, []int32{1}}}, p.m.Events)
+	assert.Equal(t, []Event{{0, 0, 7, true, 68, []int32{0}}, {1, 1, 7, false, 0, []int32{1}}}, p.m.Events)
 	assert.True(t, p.m.CaughtUp)
 	assert.Empty(t, send(3, 1, false), "number 2 was lost")
 	assert.False(t, p.m.CaughtUp)

@@ -100,10 +100,10 @@ func (p *pair) delta(handle int, age uint32, from, to int) {
 	p.sections(dots, schema.All, rowAt(from), rowAt(to), age)
 }
 
-func (p *pair) event(age uint32, own bool, input uint32, kind, owner int, size int32) {
+func (p *pair) event(age uint32, own bool, input uint32, kind int, size int32) {
 	var buf [16]byte
 	w := bitstream.NewWriter(buf[:])
-	EncodeEvent(w, p.schema, kind, owner, []int32{size})
+	EncodeEvent(w, p.schema, kind, []int32{size})
 	before := p.w.Len()
 	p.w.Event(age, own, input, buf[:], 0, w.Len())
 	require.Equal(p, p.w.EventFraming(age, own, input)+w.Len(), p.w.Len()-before)

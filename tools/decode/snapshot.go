@@ -123,9 +123,6 @@ func (d *Decoder) describeSnapshot(h wire.Header, events []wire.Event, records [
 	for _, e := range events {
 		def := &c.match.Events[e.Kind]
 		event := Item{Kind: "event", About: Fields{{"table", def.Name}, {"number", e.Number}, {"tick", uint32(e.Tick)}}}
-		if e.Owner != 0 {
-			event.say("owner", e.Owner)
-		}
 		if e.Own {
 			event.say("input", e.Input)
 		}

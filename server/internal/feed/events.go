@@ -116,7 +116,7 @@ func (h *Hub) routeEvents() {
 			continue
 		}
 		w.ResetTo(h.eventEncoder.buf[:])
-		wire.EncodeEvent(w, m.Setup.Schema, e.Kind, 0, e.Lanes)
+		wire.EncodeEvent(w, m.Setup.Schema, e.Kind, e.Lanes)
 		coded := w.Bytes()
 		give := func(f *Feed) {
 			if f != nil && m.Access(f.player, e.Owner) >= scope.Audience {

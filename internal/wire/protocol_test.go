@@ -1,0 +1,100 @@
+package wire
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+var partNames = map[Part]string{
+	PartTick: "tick", PartNumber: "number", PartCodes: "codes", PartLastInput: "last input", PartQueue: "queue, idle",
+	PartBaseAge: "base age", PartEventFraming: "event block", PartEvent: "event", PartFraming: "section", PartRow: "row",
+	PartPadding: "padding", PartAck: "ack", PartInputFraming: "first, count", PartInput: "input", PartView: "view",
+	PartClaims: "claims",
+}
+
+// worked lays a message out as PROTOCOL.md does: its bytes, and then its bits as the reader names them.
+func worked(s *schema.Schema, data []byte, spans []Span) string {
+	text, at := fmt.Sprintf("% x\n", data), 0
+	for _, span := range spans {
+		name, typ := partNames[span.Part], &s.Input
+		switch span.Part {
+		case PartFraming, PartRow:
+			name, typ = name+" "+s.Tables[span.Index].Name, &s.Tables[span.Index].Row
+		case PartEvent:
+			name, typ = name+" "+s.Events[span.Index].Name, &s.Events[span.Index].Type
+		}
+		if span.Field >= 0 {
+			name += " " + typ.Fields[span.Field].Name
+		}
+		bits := ""
+		for ; at < span.End; at++ {
+			bits += fmt.Sprint(data[at/8] >> (at % 8) & 1)
+		}
+		if bits != "" {
+			text += fmt.Sprintf("%-18s%s\n", name, bits)
+		}
+	}
+	return text
+}
+
+func TestTheWorkedMessagesOfTheProtocolAreTrue(t *testing.T) {
+	page, err := os.ReadFile("../../PROTOCOL.md")
+	require.NoError(t, err)
+	p := newPair(t, 990)
+	var spans []Span
+	trace := func(s Span) { spans = append(spans, s) }
+	check := func(data []byte) {
+		text := worked(p.schema, data, spans)
+		assert.True(t, strings.Contains(strings.ReplaceAll(string(page), "\r", ""), "```\n"+text+"```"), "PROTOCOL.md lacks:\n%s", text)
+		spans = nil
+	}
+	watcher := NewWatcher(p.schema, 990, Tap{Codes: func(uint64) *codec.Codes { return p.codes }, Trace: trace})
+	snapshot := func() {
+		data := p.end()
+		require.NoError(t, watcher.Apply(data, 9))
+		check(data)
+	}
+
+	mine := func(x, ammo int32) []int32 { return []int32{x, 0, ammo, 1, 0, 0} }
+	p.header.LastInput, p.header.Queue = 5, 1
+	p.begin(1000, 1)
+	p.w.Full(0, schema.MakeID(dots, 3, 0), schema.Owner)
+	p.sections(dots, schema.Owner, nil, mine(500, 30), 0)
+	p.full(2, 9, 20)
+	snapshot()
+
+	p.header.LastInput = 7
+	p.begin(1002, 2)
+	p.w.BeginEvents(0)
+	p.event(1, true, 6, 0, 5)
+	p.w.EndEvents(false)
+	p.w.Delta(0, 2)
+	p.sections(dots, schema.Owner, mine(500, 30), mine(504, 29), 2)
+	p.delta(2, 2, 20, 17)
+	snapshot()
+
+	c := NewInputCodec(&p.schema.Input)
+	c.Trace = trace
+	data, _, err := c.Write(make([]byte, 64), &InputPacket{Ack: Ack{4, 0b101}, First: 9, Inputs: []Input{
+		{Lanes: []int32{1, 3598, 0}, View: View{Tick: 1001, Frac: 64, Held: 3}},
+		{Lanes: []int32{1, 3, 1}, View: View{Tick: 1002, Frac: 65, Held: 4}},
+	}})
+	require.NoError(t, err)
+	_, err = c.Read(data, Expect{Tick: 1005, Snapshot: 5, Input: 9})
+	require.NoError(t, err)
+	check(data)
+
+	for _, m := range []Control{&Hello{Game: "dots", Rules: "1", Types: 0x1122334455667788, Name: "Ada"}, &Command{0, 1, []int32{5}}} {
+		data, err := AppendControl(nil, p.schema, m)
+		require.NoError(t, err)
+		check(data)
+	}
+}
