@@ -80,6 +80,7 @@ func (b *eventBlock) read(r *bitstream.Reader, s *schema.Schema, h *Header, expe
 	*b = eventBlock{present: r.ReadBool(), first: expected, events: b.events[:0], lanes: b.lanes[:0]}
 	if b.present {
 		b.first = expandNear(r.ReadBits(numberBits), numberBits, expected)
+		t.note(r, PartEventFraming)
 		for r.ReadBool() {
 			b.readEvent(r, s, h, t)
 		}
