@@ -1,0 +1,116 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/transport/netsim"
+)
+
+// T is the part of a *testing.T that Check uses.
+type T interface {
+	Helper()
+	Errorf(format string, args ...any)
+}
+
+// Check plays a game with 8 bots for 20 virtual seconds over a link, which is named as for --link. It does so twice,
+// side by side, and fails the test if:
+//
+//   - the two matches ever differ, as they do when the rules use a map's order, the clock, math/rand or a global;
+//   - the game panics, sets a field outside its range, or has a Move that writes what its player does not predict;
+//   - a bot cannot join, or is dropped.
+func Check(t T, rules game.Rules, link string) {
+	t.Helper()
+	for _, err := range check(rules, link) {
+		t.Errorf("over the link %q: %v", link, err)
+	}
+}
+
+const (
+	checkBots = 8
+	checkTime = 20 * time.Second
+)
+
+// A twin is one of Check's two matches.
+type twin struct {
+	*Match
+	truth *engine.Match
+	bots  []*Player
+}
+
+func (w *twin) Record(m *engine.Match) { w.truth = m }
+
+func (w *twin) start(rules game.Rules, link netsim.Profile) (err error) {
+	if w.Match, err = NewMatch(rules, server.Config{MaxPlayers: checkBots, CheckMoves: true, Recorder: w}); err != nil {
+		return err
+	}
+	for i := range checkBots {
+		bot, err := w.Join(link, botConfig(client.Config{}, 0, i))
+		if err != nil {
+			return err
+		}
+		w.bots = append(w.bots, bot)
+	}
+	return nil
+}
+
+func check(rules game.Rules, link string) (problems []error) {
+	profile, err := netsim.Parse(link)
+	if err != nil {
+		return []error{err}
+	}
+	var a, b twin
+	for _, w := range []*twin{&a, &b} {
+		if err := w.start(rules, profile); err != nil {
+			return []error{err}
+		}
+	}
+	for a.now < checkTime && len(problems) == 0 {
+		if a.truth.Tick != b.truth.Tick || a.truth.Hash() != b.truth.Hash() {
+			problems = append(problems, fmt.Errorf("the game is not deterministic: on tick %d, %s", a.truth.Tick, difference(a.truth, b.truth)))
+		}
+		for _, w := range []*twin{&a, &b} {
+			if err := w.Run(time.Second / time.Duration(w.tickRate)); err != nil && len(problems) == 0 {
+				problems = append(problems, err)
+			}
+		}
+	}
+	for _, mistake := range a.Server.Mistakes() {
+		problems = append(problems, fmt.Errorf("%s", mistake))
+	}
+	if _, ended := a.Server.Result(); ended || len(problems) > 0 {
+		return problems
+	}
+	for i, bot := range a.bots {
+		if err := bot.Err(); err != nil {
+			problems = append(problems, fmt.Errorf("bot %d is out: %w", i+1, err))
+		} else if bot.State() == client.Connecting {
+			problems = append(problems, fmt.Errorf("bot %d never joined", i+1))
+		}
+	}
+	return problems
+}
+
+// difference names the first thing in which two matches differ.
+func difference(a, b *engine.Match) string {
+	for i, ours := range a.World.Tables {
+		theirs := b.World.Tables[i]
+		for place := range max(ours.End(), theirs.End()) {
+			if ours.ID(place) != theirs.ID(place) {
+				return fmt.Sprintf("one of two runs has a row in %s that the other lacks", ours.Name)
+			}
+			x, y := ours.Lanes(place), theirs.Lanes(place)
+			for _, f := range ours.Row.Fields {
+				if ours.ID(place) != 0 && !slices.Equal(x[f.Lane:][:f.Lanes], y[f.Lane:][:f.Lanes]) {
+					return fmt.Sprintf("%s.%s of entity %v is %s in one run and %s in another", ours.Name, f.Name, ours.ID(place), f.Format(x), f.Format(y))
+				}
+			}
+		}
+	}
+	return "two runs have different events"
+}

@@ -1,0 +1,82 @@
+package sim
+
+import (
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// A referee compares each shot as it went on its shooter's screen with how the server scored it. The screen's answer
+// is the client's own, from the world that it drew; nothing here rewinds.
+type referee struct {
+	// waiting holds, by player, the shots whose inputs the server has not reached.
+	waiting [][]engine.Shot
+
+	shots, hitsSeen, agreed int64
+	scored, ghosts          int64
+}
+
+func (r *referee) fired(shot engine.Shot) {
+	r.shots++
+	r.waiting[shot.Shooter] = append(r.waiting[shot.Shooter], shot)
+}
+
+// settle closes the shots of every input that the server has just run, or passed over.
+func (r *referee) settle(m *engine.Match) {
+	for _, p := range m.Frame.Leaves {
+		r.waiting[p] = nil
+	}
+	verdicts := m.Shots
+	for i := range m.Frame.Inputs {
+		in, n := &m.Frame.Inputs[i], 0
+		for n < len(verdicts) && verdicts[n].FrameInput() == i {
+			n++
+		}
+		r.settleInput(m, in, verdicts[:n])
+		verdicts = verdicts[n:]
+	}
+}
+
+func (r *referee) settleInput(m *engine.Match, in *engine.Input, verdicts []engine.Shot) {
+	waiting := r.waiting[in.Player]
+	var hitOnScreen [engine.MaxShots]bool
+	for ; !in.MadeUp && len(waiting) > 0 && int32(waiting[0].Input-in.Number) <= 0; waiting = waiting[1:] {
+		seen := &waiting[0]
+		if seen.Target == 0 {
+			continue
+		}
+		judged := seen.Input == in.Number && int(seen.Index) < len(verdicts)
+		if judged {
+			hitOnScreen[seen.Index] = true
+		}
+		if !alive(m, seen.Target) || !judged && !playerAlive(m, in.Player) {
+			continue
+		}
+		r.hitsSeen++
+		if judged && verdicts[seen.Index].Target == seen.Target && verdicts[seen.Index].Part == seen.Part {
+			r.agreed++
+		}
+	}
+	r.waiting[in.Player] = append(r.waiting[in.Player][:0], waiting...)
+
+	for i := range verdicts {
+		if verdicts[i].Target != 0 && alive(m, verdicts[i].Target) {
+			if r.scored++; !hitOnScreen[i] {
+				r.ghosts++
+			}
+		}
+	}
+}
+
+// alive reports whether the entity could be hit when the newest tick began.
+func alive(m *engine.Match, id schema.ID) bool { return m.CouldBeHit(id, m.Tick.Add(-1)) }
+
+func playerAlive(m *engine.Match, p engine.Player) bool {
+	for _, t := range m.World.Tables {
+		for place := t.FirstOwned(p); place >= 0; place = t.NextOwned(place) {
+			if alive(m, t.ID(place)) {
+				return true
+			}
+		}
+	}
+	return false
+}
