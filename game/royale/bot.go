@@ -25,6 +25,7 @@ type bot struct {
 
 const (
 	botRange    = 120 * metre
+	botFocus    = 12 * metre
 	chestHeight = 115
 )
 
@@ -91,7 +92,7 @@ func (b *bot) gaze(s *game.Step, w *World, p game.Player, me *Fighter) {
 		return
 	}
 	if b.target = 0; me.Ammo() > 0 && !me.Dead && s.Rand(100) < 35 {
-		b.target = nearestEnemy(levelOf(s), w, p, me)
+		b.target = noticeEnemy(levelOf(s), w, p, me)
 	}
 	if b.target == 0 {
 		ahead, _ := b.goal.Sub(me.Pos).Angles()
@@ -100,11 +101,12 @@ func (b *bot) gaze(s *game.Step, w *World, p game.Player, me *Fighter) {
 	}
 }
 
-// nearestEnemy returns the closest that is in range and not behind a wall, or 0.
-func nearestEnemy(l *Level, w *World, p game.Player, me *Fighter) (enemy game.ID) {
-	nearest := int64(botRange * botRange)
+// noticeEnemy returns an enemy who is in range and not behind a wall, or 0. Like a person, it notices those ahead
+// first: it takes the one who is nearest to a spot some way along its aim.
+func noticeEnemy(l *Level, w *World, p game.Player, me *Fighter) (enemy game.ID) {
+	spot, nearest := me.Pos.Add(fixed.Heading(me.Yaw, 0, botFocus)), int64(botRange*botRange)
 	for id, f := range w.Fighters.All() {
-		gap := f.Pos.Sub(me.Pos)
+		gap := f.Pos.Sub(spot)
 		if gap.Dot(gap) >= nearest || f.Dead || l.Squad(w.Fighters.Owner(id)) == l.Squad(p) {
 			continue
 		}
