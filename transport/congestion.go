@@ -11,7 +11,7 @@ const (
 	// playRate carries a game's inputs or modest snapshots. Silence, stalls and loss take the rate no lower: only a slow link does.
 	playRate = 16_000
 
-	// Queueing up to a tolerance is not congestion: at least minTolerance and the jitter,
+	// Queueing up to a tolerance is not congestion: at least minTolerance, more than the jitter,
 	// and for a slow flow the time that backlog bytes take at its rate.
 	minTolerance = 8 * time.Millisecond
 	maxTolerance = 60 * time.Millisecond
@@ -130,7 +130,7 @@ func (c *congestion) endRound(now time.Duration, r *roundTrip) {
 	length := now - c.roundAt
 	c.used = rateOf(c.sent-c.roundSent, length)
 	small := time.Duration(backlog * int64(time.Second) / max(c.used, 1))
-	c.tolerance = max(minTolerance+3*r.jitter, min(small, maxTolerance))
+	c.tolerance = max(minTolerance, minTolerance/2+3*r.jitter, min(small, maxTolerance))
 	// The rate does not grow far beyond what has been tried.
 	ceiling := min(max(openRate, 2*c.used), maxRate)
 	filling := c.least > c.tolerance/8 && c.least > c.lastLeast+c.tolerance/16
@@ -148,8 +148,8 @@ func (c *congestion) step(now, round time.Duration, r *roundTrip) int64 {
 	step := min(c.rate*int64(queue/time.Microsecond)/int64(r.smooth/time.Microsecond+1), c.rate/4)
 	if age := now - c.limitAt; age < caution {
 		// Near a known limit: by a sixteenth a second at first, and then faster with the square of the time.
-		quarters := int64(4 + age/(time.Second/4))
-		step = min(step, int64(bytesIn(min(round, time.Second), c.rate))*quarters*quarters/256)
+		halves := int64(4 + age/(time.Second/2))
+		step = min(step, int64(bytesIn(min(round, time.Second), c.rate))*halves*halves/256)
 	}
 	return step + 1
 }

@@ -33,21 +33,23 @@ const (
 // as long as no method of the endpoint is running.
 type Conn struct {
 	// The fields that a steady packet touches come first, to share cache lines.
-	id       packet.ConnID
-	state    state
-	server   bool
-	stirred  bool   // something happened that the next Flush must look at
-	errands  bool   // a rare frame is waiting: see flushErrands
-	busy     uint16 // the channels that may have something to send
-	owed     uint16 // a bit for each channel whose credit the peer must be told
-	reported bool   // nothing is owed to NextEvent
-	limit    int
-	wake     time.Duration // when Flush has work even if nothing stirs
-	heardAt  time.Duration
-	sentAt   time.Duration
-	trimAt   time.Duration
-	endpoint *Endpoint
-	channels []channel
+	id            packet.ConnID
+	state         state
+	server        bool
+	stirred       bool   // something happened that the next Flush must look at
+	errands       bool   // a rare frame is waiting: see flushErrands
+	busy          uint16 // the channels that may have something to send
+	owed          uint16 // a bit for each channel whose credit the peer must be told
+	yielding      uint16 // the busy channels that wait for reliable ones: see reviewBacklog
+	fragmentsSent uint16 // riders aside; it wraps
+	reported      bool   // nothing is owed to NextEvent
+	limit         int
+	wake          time.Duration // when Flush has work even if nothing stirs
+	heardAt       time.Duration
+	sentAt        time.Duration
+	trimAt        time.Duration
+	endpoint      *Endpoint
+	channels      []channel
 
 	// User is the application's, so that it needs no map from connections to players.
 	User any
@@ -109,6 +111,7 @@ func (c *Conn) agree(peer packet.Settings) error {
 			channels[i].reliable = newReliable(own, theirs)
 		}
 	}
+	c.flight.packets.resize(32) // half a second of ticks, so that a hiccup allocates nothing
 	c.channels, c.limit = channels, min(c.limit, peer.Limit)
 	return nil
 }

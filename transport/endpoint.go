@@ -40,7 +40,7 @@ type Endpoint struct {
 	keepAlive time.Duration
 	acceptor  *acceptor           // nil on a client
 	ranked    []uint8             // the channels, by falling priority
-	equals    [MaxChannels]uint16 // for each rank, the ranks of the reliable channels of that priority
+	equals    [MaxChannels]uint16 // for each rank, the ranks of that priority
 	stats     EndpointStats
 	config    Config
 
@@ -83,7 +83,7 @@ func (e *Endpoint) rankChannels() {
 	slices.SortStableFunc(e.ranked, order)
 	for rank, i := range e.ranked {
 		for other, j := range e.ranked {
-			if order(i, j) == 0 {
+			if channels[i].Priority == channels[j].Priority {
 				e.equals[rank] |= 1 << other
 			}
 		}

@@ -57,6 +57,9 @@ func (q *byteQueue) push(p []byte) {
 	if len(q.buf)+len(p) > cap(q.buf) && q.head >= q.len() {
 		q.buf, q.head = q.buf[:copy(q.buf, q.bytes())], 0
 	}
+	if q.buf == nil {
+		q.buf = make([]byte, 0, MaxDatagram+messageQueueHeader) // no growth as messages reach new sizes
+	}
 	q.buf = append(q.buf, p...)
 }
 

@@ -176,6 +176,7 @@ func (c *Conn) packFragments(d *draft, ch *channel) {
 	if c.windowOpen() {
 		for r.due > 0 && int(r.nextDue().size) <= c.fragmentRoom(d) {
 			c.resent++
+			c.fragmentsSent++
 			c.packFragment(d, ch, r.dueFrom)
 		}
 	}
@@ -186,12 +187,12 @@ func (c *Conn) packFragments(d *draft, ch *channel) {
 		if f.rides > 0 && d.now-f.sentAt >= riderGap && int(f.size)+fresh <= c.fragmentRoom(d) && int(f.size) <= spare {
 			f.rides--
 			spare -= int(f.size)
-			d.riders++
 			c.packFragment(d, ch, n)
 		}
 	}
 	if c.windowOpen() {
 		for r.due == 0 && r.cut(c.fragmentRoom(d), c.rides()) {
+			c.fragmentsSent++
 			c.packFragment(d, ch, r.fragments.tail-1)
 		}
 	}

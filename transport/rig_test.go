@@ -69,8 +69,10 @@ func (r *rig) dial(p netsim.Profile) *node {
 	return n
 }
 
-func (r *rig) join(spec string) *node {
-	n := r.dial(r.profile(spec))
+func (r *rig) join(spec string) *node { return r.connect(r.profile(spec)) }
+
+func (r *rig) connect(p netsim.Profile) *node {
+	n := r.dial(p)
 	for !n.near.Connected() {
 		require.NoError(r, n.near.Err())
 		r.step(tick, func() {})

@@ -1,0 +1,156 @@
+package transport
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/packet"
+)
+
+// worthAPacket reports whether a busy channel has a reason to start a packet. Riders alone have none until they have waited,
+// and after the first packet reliable data waits until it can fill one.
+func (c *Conn) worthAPacket(now time.Duration, burst int) bool {
+	if !c.pacer.solvent() {
+		return false
+	}
+	for busy := c.busy &^ c.yielding; busy != 0; busy &= busy - 1 {
+		ch := c.ranked(bits.TrailingZeros16(busy))
+		if ch.reliable == nil {
+			if ch.queued > 0 {
+				return true
+			}
+		} else if bytes, any := ch.reliable.pending(); any {
+			if c.windowOpen() && c.pacer.bytes() >= c.burstFor(bytes, burst) {
+				return true
+			}
+		} else if burst == 0 && now >= c.sentAt+riderWait {
+			return true
+		}
+	}
+	return false
+}
+
+// packetFor is what the pacer must hold for one packet with up to bytes of frames.
+func (c *Conn) packetFor(bytes int) int { return min(bytes+packetOverhead, c.limit) + ipOverhead }
+
+// burstFor is what the pacer must hold to go on with bytes of reliable data, after burst bytes in this flush.
+// A backlog leaves a few milliseconds' worth at a time: that saves system calls, and the spread of a burst shows the link's rate.
+func (c *Conn) burstFor(bytes, burst int) int {
+	const quantum = 4 * time.Millisecond
+	if burst > 0 || c.flight.probes > 0 {
+		return c.packetFor(bytes)
+	}
+	return max(c.packetFor(bytes), min(bytes, bytesIn(quantum, c.congestion.rate)))
+}
+
+func (c *Conn) ranked(rank int) *channel { return &c.channels[c.endpoint.ranked[rank]] }
+
+func (c *Conn) packCredits(d *draft) {
+	for d.credits, d.urgency = c.owed, ackAtOnce; c.owed != 0; c.owed &= c.owed - 1 {
+		i := uint8(bits.TrailingZeros16(c.owed))
+		r := c.channels[i].reliable
+		r.granted = r.read
+		d.p = packet.AppendCredit(d.p, i, r.grant(r.read))
+	}
+}
+
+// packChannels fills the packet by priority. Reliable channels of one priority take turns to lead.
+func (c *Conn) packChannels(d *draft) {
+	for left := c.busy &^ c.yielding; left != 0; {
+		rank := bits.TrailingZeros16(left)
+		ch := c.ranked(rank)
+		if ch.reliable == nil {
+			c.packMessages(d, ch)
+			left &^= ch.bit
+			continue
+		}
+		equals := left & c.endpoint.equals[rank]
+		if after := equals &^ (2<<c.turn - 1); after != 0 {
+			rank = bits.TrailingZeros16(after)
+			ch = c.ranked(rank)
+		}
+		before := c.fragmentsSent
+		c.packFragments(d, ch)
+		left &^= ch.bit
+		if _, more := ch.reliable.pending(); more && c.windowOpen() {
+			if c.fragmentsSent != before {
+				c.turn = uint8(rank)
+			}
+			return // what is left of the pacer's balance is this channel's, or a lower one could starve it
+		}
+	}
+}
+
+// reviewBacklog looks at what a flush has left behind, and returns when to try again.
+// If unreliable messages took all the rate and left reliable ones of their priority unserved, they yield until those are.
+func (c *Conn) reviewBacklog(now time.Duration, served bool) time.Duration {
+	var stuck uint16
+	wake, rate := never, c.rate(now)
+	for busy := c.busy; busy != 0; busy &= busy - 1 {
+		ch := c.ranked(bits.TrailingZeros16(busy))
+		if ch.reliable == nil {
+			if c.expire(now, ch); ch.queued == 0 {
+				c.busy &^= ch.bit
+			} else {
+				stuck |= ch.bit
+				wake = min(wake, c.pacer.when(0, rate), ch.stuckSince+maxUnreliableWait/2)
+			}
+		} else if bytes, any := ch.reliable.pending(); any {
+			if c.windowOpen() {
+				wake = min(wake, c.pacer.when(c.burstFor(bytes, 0), rate))
+				if !served {
+					c.yielding |= stuck & c.endpoint.equals[bits.TrailingZeros16(busy)]
+				}
+			}
+		} else if riders := ch.reliable.riders(); riders == 0 {
+			c.busy &^= ch.bit
+		} else {
+			wake = min(wake, max(c.sentAt+riderWait, c.pacer.when(c.packetFor(riders), rate)))
+		}
+	}
+	return max(wake, now+time.Millisecond)
+}
+
+func (c *Conn) rate(now time.Duration) int64 {
+	if c.flight.probes > 0 && now-c.flight.waitSince > time.Second+c.rtt.base {
+		return min(c.congestion.rate, playRate)
+	}
+	return c.congestion.rate
+}
+
+// Budget is the size of the largest unreliable message that should be sent now, by a caller who sends one each interval.
+// It leaves in one packet with the next Flush, beside the acks and a share of any reliable data that waits.
+// Budget is 0 when the link has no room for a useful message in this tick.
+func (c *Conn) Budget(now time.Time, interval time.Duration) int {
+	const useful = 64
+	if c.state != stateOpen {
+		return 0
+	}
+	t := c.endpoint.since(now)
+	rate := c.rate(t)
+	c.pacer.refill(t, rate, interval)
+	if !c.pacer.solvent() {
+		return 0
+	}
+	share := bytesIn(min(interval, time.Second), rate)
+	paid := max(share, c.pacer.bytes())
+	overhead := packet.LongHeader + c.acks.size() + packet.MaxMessageHeader + packet.TagSize
+	room := c.limit - max(overhead, packetOverhead+packet.MaxMessageHeader)
+	for busy := c.busy; busy != 0; busy &= busy - 1 {
+		if ch := c.ranked(bits.TrailingZeros16(busy)); ch.reliable == nil {
+			paid, room = paid-ch.queue.len(), room-ch.queue.len()
+		} else if bytes, any := ch.reliable.pending(); any || ch.reliable.riders() > 0 {
+			bytes += ch.reliable.riders()
+			// Reliable data gets up to a third of the rate. If the rest is not worth a packet a tick, it is saved up.
+			ours := share - min(bytes, share/3)
+			paid = min(paid, max(ours, min(bytesIn(min(t-c.sentAt, time.Second), rate)*2/3, 2*c.packetFor(0))))
+			if bytes <= room/3 {
+				room -= bytes
+			}
+		}
+	}
+	if budget := min(room, paid-overhead-ipOverhead); budget >= useful {
+		return budget
+	}
+	return 0
+}
