@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/geom"
+	"github.com/tickwire/tickwire/internal/page"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -33,6 +34,7 @@ func (g Game[W, I]) Compile(r *engine.Rules) error {
 		return fmt.Errorf("game %s: %w", g.Name, err)
 	}
 	g.wrapHooks(r)
+	g.wrapPageHooks(r)
 	return nil
 }
 
@@ -131,6 +133,21 @@ func (g Game[W, I]) wrapHooks(r *engine.Rules) {
 				step, w := typed[W](s)
 				*s.Input.(*I) = think(step, w, Player(p))
 			}
+		}
+	}
+}
+
+func (g Game[W, I]) wrapPageHooks(r *engine.Rules) {
+	if draw := g.Draw; draw != nil {
+		r.Draw = func(s *engine.Step, p engine.Player, on *page.Page) {
+			step, w := typed[W](s)
+			draw(step, w, Player(p), publicPage(on))
+		}
+	}
+	if controls := g.Controls; controls != nil {
+		r.Controls = func(s *engine.Step, p engine.Player, on *page.Page) {
+			step, w := typed[W](s)
+			*s.Input.(*I) = controls(step, w, Player(p), publicPage(on))
 		}
 	}
 }

@@ -96,6 +96,13 @@ type Game[W, I any] struct {
 	// Bot returns the mind of one new bot, which chooses an input each tick from the world as its client draws it.
 	// Without it, bots give random valid inputs.
 	Bot func() func(s *Step, w *W, p Player) I
+
+	// Draw paints one frame in a browser, of the world as p's client has it. In a replay's free view p is [Nobody].
+	// Without it, each row that has a position is a dot.
+	Draw func(s *Step, w *W, p Player, page *Page)
+	// Controls turns a browser's keys and mouse into an input, once a frame. Without it, the page gives keys to the
+	// input's fields by their names and types, and its help line says which.
+	Controls func(s *Step, w *W, p Player, page *Page) I
 }
 
 // Rules is a [Game] of any types. Pass a Game wherever Rules are wanted.

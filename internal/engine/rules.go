@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/geom"
+	"github.com/tickwire/tickwire/internal/page"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -49,6 +50,8 @@ type Rules struct {
 	Interest               func(*Step, Player, *Sight)
 	// Bot returns a new bot's mind, which writes its choice into the Step's input.
 	Bot func() func(*Step, Player)
+	// Draw and Controls are for a browser. Controls writes into the Step's input.
+	Draw, Controls func(*Step, Player, *page.Page)
 
 	// Setups is shared by copies of these Rules, so that a swarm builds its level once.
 	Setups *SetupCache

@@ -1,0 +1,111 @@
+package page
+
+import (
+	"math"
+	"strings"
+)
+
+// A List is shapes in the order in which they are painted, in CSS pixels. It leaves out what is off the screen, and
+// whatever has a NaN in it. tools/web/static/paint.js reads it.
+type List struct {
+	// Ops holds, for each shape, its Op, its colour as 0xTTRRGGBB with T the transparency, and then its numbers.
+	Ops []float64
+	// Texts holds the text of each OpText, each ended by a newline.
+	Texts []byte
+
+	size Point
+}
+
+// An Op is a kind of shape.
+type Op uint8
+
+// The shapes, and their numbers.
+const (
+	OpCircle  Op = iota // x, y, radius
+	OpGlow              // x, y, radius
+	OpArc               // x, y, radius, width, from, to
+	OpRect              // x, y, width, height, corner
+	OpLine              // x, y, x, y, width
+	OpPolygon           // n, and n times x, y
+	OpText              // x, y, size, align
+	OpClip              // x, y, width, height
+	OpUnclip
+)
+
+func (l *List) reset(size Point) { l.Ops, l.Texts, l.size = l.Ops[:0], l.Texts[:0], size }
+
+// add appends a shape that lies within margin of the box between a and b, and reports whether it shows.
+func (l *List) add(op Op, color uint32, a, b Point, margin float64, numbers ...float64) bool {
+	shows := margin >= 0 && color>>24 != 0xff &&
+		max(a.X, b.X)+margin >= 0 && min(a.X, b.X)-margin <= l.size.X &&
+		max(a.Y, b.Y)+margin >= 0 && min(a.Y, b.Y)-margin <= l.size.Y
+	for _, n := range numbers {
+		shows = shows && math.Abs(n) <= math.MaxFloat32
+	}
+	if shows {
+		l.Ops = append(append(l.Ops, float64(op), float64(color)), numbers...)
+	}
+	return shows
+}
+
+// Circle adds a disc.
+func (l *List) Circle(at Point, radius float64, color uint32) {
+	l.add(OpCircle, color, at, at, radius, at.X, at.Y, radius)
+}
+
+// Glow adds a disc that fades to nothing at its rim.
+func (l *List) Glow(at Point, radius float64, color uint32) {
+	l.add(OpGlow, color, at, at, radius, at.X, at.Y, radius)
+}
+
+// Arc adds a part of a circle's outline, clockwise between two angles in radians.
+func (l *List) Arc(at Point, radius, width, from, to float64, color uint32) {
+	farthest := math.Hypot(max(at.X, l.size.X-at.X), max(at.Y, l.size.Y-at.Y))
+	if radius >= 0 && width > 0 && radius-width/2 < farthest {
+		l.add(OpArc, color, at, at, radius+width/2, at.X, at.Y, radius, width, from, to)
+	}
+}
+
+// Rect adds a rectangle between two opposite corners, which are rounded to the given radius.
+func (l *List) Rect(a, b Point, corner float64, color uint32) {
+	l.add(OpRect, color, a, b, 0, min(a.X, b.X), min(a.Y, b.Y), math.Abs(b.X-a.X), math.Abs(b.Y-a.Y), max(corner, 0))
+}
+
+// Line adds a line with round ends.
+func (l *List) Line(a, b Point, width float64, color uint32) {
+	if width > 0 {
+		l.add(OpLine, color, a, b, width, a.X, a.Y, b.X, b.Y, width)
+	}
+}
+
+// Polygon adds a filled outline.
+func (l *List) Polygon(corners []Point, color uint32) {
+	if len(corners) < 3 {
+		return
+	}
+	low, high := corners[0], corners[0]
+	for _, c := range corners {
+		low, high = Point{min(low.X, c.X), min(low.Y, c.Y)}, Point{max(high.X, c.X), max(high.Y, c.Y)}
+	}
+	if l.add(OpPolygon, color, low, high, 0, float64(len(corners))) {
+		for _, c := range corners {
+			l.Ops = append(l.Ops, c.X, c.Y)
+		}
+	}
+}
+
+// Text adds one line of text. Align is 0, 1 or 2 for left, centre or right.
+func (l *List) Text(at Point, size float64, align int, color uint32, text string) {
+	reach := size * float64(len(text)) // no letter is much wider than it is high
+	if l.add(OpText, color, Point{at.X - reach, at.Y}, Point{at.X + reach, at.Y}, size, at.X, at.Y, size, float64(align)) {
+		l.Texts = append(append(l.Texts, strings.ReplaceAll(text, "\n", " ")...), '\n')
+	}
+}
+
+// Clip keeps what draw adds inside the rectangle between two opposite corners.
+func (l *List) Clip(a, b Point, draw func()) {
+	if l.add(OpClip, 0, a, b, 0, min(a.X, b.X), min(a.Y, b.Y), math.Abs(b.X-a.X), math.Abs(b.Y-a.Y)) {
+		draw()
+		l.Ops = append(l.Ops, float64(OpUnclip), 0)
+	}
+}
