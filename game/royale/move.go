@@ -55,8 +55,8 @@ func (f *Fighter) run(s *game.Step, l *Level, in Input) {
 		f.Vel.Z = before.Z - s.PerTick(gravity)
 	}
 	// Going by the mean of the old and new velocities gives the same path at any tick rate.
-	sum := before.Add(f.Vel)
-	way := perTick(s, fixed.Vec{X: sum.X / 2, Y: sum.Y / 2, Z: sum.Z / 2})
+	sum, parts := before.Add(f.Vel), int32(2*s.TickRate())
+	way := fixed.Vec{X: carry(&f.Carry.X, sum.X, parts), Y: carry(&f.Carry.Y, sum.Y, parts), Z: carry(&f.Carry.Z, sum.Z, parts)}
 	// Only a very slow tick takes more than one stride. One of this length cannot reach the wall of another plot.
 	longest := fixed.Box{}.Grow(plotMargin - girth)
 	for way != (fixed.Vec{}) {
@@ -66,8 +66,13 @@ func (f *Fighter) run(s *game.Step, l *Level, in Input) {
 	}
 }
 
-func perTick(s *game.Step, perSecond fixed.Vec) fixed.Vec {
-	return fixed.Vec{X: s.PerTick(perSecond.X), Y: s.PerTick(perSecond.Y), Z: s.PerTick(perSecond.Z)}
+// carry adds to a count of parts, and takes the whole centimetres out of it. PerTick would do, but while a velocity
+// changes its rounding is noise, which costs about a bit for every fighter in every snapshot.
+func carry(count *int32, more, parts int32) (whole int32) {
+	const lift = 1 << 12 // makes the division round down, whichever way the fighter goes
+	whole = (*count+more+lift*parts)/parts - lift
+	*count += more - whole*parts
+	return whole
 }
 
 func (f *Fighter) grounded(l *Level) bool {

@@ -65,6 +65,8 @@ type Fighter struct {
 	Shots uint8
 	Dead  bool
 
+	// Carry is the part of a centimetre that Pos leaves out.
+	Carry fixed.Vec `net:"min=0,max=499,owner"`
 	// EmptyAt is what Shots will be when the gun is empty.
 	EmptyAt  uint8 `net:"owner"`
 	Health   int32 `net:"min=0,max=100,team"`

@@ -96,7 +96,7 @@ func flyBolts(s *game.Step, w *World, l *Level, p game.Player, elapsed int32) {
 		w.Bolts.Remove(id)
 		return
 	}
-	next := b.Pos.Add(perTick(s, b.Vel))
+	next := b.Pos.Add(fixed.Vec{X: s.PerTick(b.Vel.X), Y: s.PerTick(b.Vel.Y), Z: s.PerTick(b.Vel.Z)})
 	if b.Pos = l.bounds().Clamp(l.cut(fixed.Ray{From: b.Pos, To: next}).To); b.Pos != next {
 		b.Vel = fixed.Vec{}
 	}
