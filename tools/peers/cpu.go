@@ -113,7 +113,9 @@ func measureCost(ctx context.Context, s settings, r role, d time.Duration) (cost
 		return cost{}, err
 	}
 	defer load.stop()
-	if err := pause(ctx, min(d, time.Second)); err != nil {
+	// The first answer may start a thread, which allocates.
+	_, err = server.ask("")
+	if err := cmp.Or(err, pause(ctx, min(d, time.Second))); err != nil {
 		return cost{}, err
 	}
 
@@ -144,13 +146,13 @@ func microsEach(share float64, players int, tick time.Duration) float64 {
 func compareCPU(ctx context.Context, s settings) error {
 	names, players := s.contenders(), cmp.Or(s.players, 100)
 	rounds := make([]struct{ micros, ratios, allocs, received []float64 }, len(names))
-	for round := range cmp.Or(s.rounds, 5) {
+	for round := range cmp.Or(s.rounds, 7) {
 		for i, name := range names {
 			r := role{Contender: name, Players: players, Tick: s.tick()}
 			if i == 1 {
 				r.Profile = s.profile
 			}
-			c, err := measureCost(ctx, s, r, cmp.Or(s.duration, 3*time.Second))
+			c, err := measureCost(ctx, s, r, cmp.Or(s.duration, 2*time.Second))
 			if err != nil {
 				return err
 			}

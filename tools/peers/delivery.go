@@ -175,19 +175,20 @@ type transfer struct {
 
 func compareBulk(ctx context.Context, s settings) error {
 	link := netsim.Profile{RTT: 100 * time.Millisecond, Loss: netsim.Percent, Rate: 5e6}
-	quiet, libs := max(int(cmp.Or(s.duration, 3*time.Second)/tick), 30), s.libraries()
-	results, err := sideBySide(ctx, libs, cmp.Or(s.rounds, 7), link, func(ctx context.Context, p *pair) (transfer, error) {
-		return transferBesideStream(ctx, p, quiet)
-	})
-	if err != nil {
-		return err
-	}
+	quiet := max(int(cmp.Or(s.duration, 3*time.Second)/tick), 30)
 	t := newTable(s.out, "1 MB over 5 Mbit/s with a 250 ms queue, 100 ms, 1% loss, beside 200 bytes at 60 Hz; from the send to the last byte's arrival",
 		"library", "seconds", "% of the link", "stream's 99th percentile before, ms", "during", "rise", "% of the stream lost")
-	for i, lib := range libs {
+	// The libraries take turns, or the bursts of one would delay the stream of another in this process.
+	for _, lib := range s.libraries() {
+		results, err := sideBySide(ctx, []library{lib}, cmp.Or(s.rounds, 7), link, func(ctx context.Context, p *pair) (transfer, error) {
+			return transferBesideStream(ctx, p, quiet)
+		})
+		if err != nil {
+			return err
+		}
 		var seconds, shares, before, during []float64
 		sent := 0
-		for _, r := range results[i] {
+		for _, r := range results[0] {
 			seconds = append(seconds, r.took.Seconds())
 			shares = append(shares, 100*8*bulkBytes/r.took.Seconds()/float64(link.Rate))
 			before, during, sent = append(before, r.before...), append(during, r.during...), sent+r.sentDuring
