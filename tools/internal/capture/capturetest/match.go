@@ -1,0 +1,145 @@
+// Package capturetest plays matches for tests of the capture decoder, and knows what they truly held.
+package capturetest
+
+import (
+	"bytes"
+	"cmp"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/capture"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/netsim"
+)
+
+// A Script says what match to play. The zero value is two seconds of royale with four bots on a clean link.
+type Script struct {
+	Game    game.Rules
+	Bots    int
+	Seconds int
+	Link    string
+	Params  map[string]int
+	Name    string // of every bot
+	// Each, if set, is called before each tick.
+	Each func(tick int, m *Match)
+	// Out, if set, is given the packets and keys in place of the Match, which then keeps no truth either.
+	Out *capture.Writer
+}
+
+// A Match is one that was played in virtual time, and captured at its server.
+type Match struct {
+	Packets []Packet
+	KeyLog  bytes.Buffer
+	Truth   Truth
+	Bots    []*client.Core
+	Hosts   []*netsim.Host
+
+	out    *capture.Writer
+	server *netsim.Host
+	now    time.Time
+}
+
+// A Packet is one datagram.
+type Packet struct {
+	At       time.Time
+	From, To netip.AddrPort
+	Data     []byte
+}
+
+// Play plays a match, at the end of which the bots leave.
+func Play(t testing.TB, s Script) *Match {
+	start := time.Unix(1_700_000_000, 0)
+	network, rules := netsim.NewNetwork(start, 1), new(engine.Rules)
+	m := &Match{server: network.Server(), out: s.Out}
+	if s.Game == nil {
+		s.Game = royale.Game
+	}
+	require.NoError(t, s.Game.Compile(rules))
+	link, err := netsim.Parse(cmp.Or(s.Link, "clean"))
+	require.NoError(t, err)
+	bots, random := cmp.Or(s.Bots, 4), rand.NewChaCha8([32]byte{})
+	config := server.Config{Seed: 1, MaxPlayers: bots, Params: s.Params, Rand: random, KeyLog: &m.KeyLog, Recorder: &m.Truth}
+	if s.Out != nil {
+		config.KeyLog, config.Recorder = s.Out.KeyLog(), nil
+	}
+	srv, err := server.New(rules, config)
+	require.NoError(t, err)
+	for i := range bots {
+		bot, err := client.NewCore(start, rules, m.server.Addr(), client.Config{Name: s.Name, Bot: true, BotSeed: uint64(i), Rand: random})
+		require.NoError(t, err)
+		m.Bots, m.Hosts = append(m.Bots, bot), append(m.Hosts, network.Client(link))
+	}
+	ticks := cmp.Or(s.Seconds, 2) * rules.TickRate
+	for tick := range ticks + rules.TickRate/2 {
+		m.now = start.Add(time.Duration(tick) * time.Second / time.Duration(rules.TickRate))
+		network.AdvanceTo(m.now)
+		if s.Each != nil {
+			s.Each(tick, m)
+		}
+		require.NoError(t, srv.Tick(m.now, (*tap)(m)))
+		for i, bot := range m.Bots {
+			if tick == ticks {
+				bot.Close()
+			}
+			if err := bot.Update(m.now, m.Hosts[i], nil); err != nil && tick < ticks {
+				t.Fatalf("bot %d: %v", i, err)
+			}
+		}
+	}
+	return m
+}
+
+// A tap is the server's carrier.
+type tap Match
+
+func (m *tap) ReadBatch(batch []transport.Datagram) (int, error) {
+	n, err := m.server.ReadBatch(batch)
+	for _, d := range batch[:n] {
+		m.add(Packet{d.At, d.Peer, m.server.Addr(), d.Data})
+	}
+	return n, err
+}
+
+func (m *tap) WriteBatch(batch []transport.Datagram) error {
+	for _, d := range batch {
+		m.add(Packet{m.now, m.server.Addr(), d.Peer, d.Data})
+	}
+	return m.server.WriteBatch(batch)
+}
+
+func (m *tap) add(p Packet) {
+	if m.out != nil {
+		m.out.Add(p.At, p.From, p.To, p.Data)
+		return
+	}
+	p.Data = slices.Clone(p.Data)
+	m.Packets = append(m.Packets, p)
+}
+
+// File returns a pcapng of the packets, with the key log embedded unless it is empty.
+func File(t testing.TB, keyLog []byte, packets []Packet) []byte {
+	var file bytes.Buffer
+	w := capture.NewWriter(&file)
+	if len(keyLog) > 0 {
+		_, _ = w.KeyLog().Write(keyLog)
+	}
+	for _, p := range packets {
+		w.Add(p.At, p.From, p.To, p.Data)
+	}
+	require.NoError(t, w.Close())
+	require.Zero(t, w.Dropped())
+	return file.Bytes()
+}
+
+// File returns the whole match as pcapng, with its keys.
+func (m *Match) File(t testing.TB) []byte { return File(t, m.KeyLog.Bytes(), m.Packets) }
