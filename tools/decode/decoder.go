@@ -150,7 +150,11 @@ func (d *Decoder) begin(g datagram) bool {
 	if len(data) != g.Length || d.DecodeFromBytes(data, nil) != nil {
 		return false
 	}
-	if len(g.Data) < len(d.contents) {
+	needed := len(d.contents)
+	if d.kind == packet.Request || d.kind == packet.Cookie {
+		needed -= packet.CookieSize
+	}
+	if len(g.Data) < needed {
 		d.headless++
 		return false
 	}

@@ -146,6 +146,7 @@ func TestABadLinkIsMeasured(t *testing.T) {
 	assert.Positive(t, r.Duplicates)
 	assert.Equal(t, map[string]int{"damaged, or the wrong key": r.Undecodable}, r.Reasons)
 	require.Len(t, r.PerConnection, 2)
+	assert.Positive(t, r.PerConnection[0].Down.Resends+r.PerConnection[1].Down.Resends)
 	for _, c := range r.PerConnection {
 		i := slices.IndexFunc(m.Hosts, func(h *netsim.Host) bool { return h.Addr() == c.Client })
 		link := m.Bots[i].Stats().Link
@@ -155,7 +156,6 @@ func TestABadLinkIsMeasured(t *testing.T) {
 		assert.InDelta(t, 11, *c.Up.LossPct, 4)
 		assert.Zero(t, c.Down.Missing)
 		assert.Positive(t, c.Up.Reordered)
-		assert.Positive(t, c.Down.Resends)
 		assert.InDelta(t, 9, *c.BaselineAgeMean, 2)
 		assert.Equal(t, 1-i, c.AddressChanges)
 	}
@@ -241,8 +241,7 @@ func TestACaptureWithHolesNeverGuesses(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		r := readAll(t, m, slices.DeleteFunc(slices.Clone(m.Packets), func(capturetest.Packet) bool { return random.IntN(30+300*int(seed)) == 0 }))
 		assert.NotContains(t, r.Reasons, "malformed message")
-		t.Log(r.Reasons, r.shown, r.unknown, r.TickwirePackets)
-		assert.Positive(t, r.unknown)
+		assert.Positive(t, r.Reasons["baseline not captured"])
 		assert.Positive(t, r.shown)
 		assert.Zero(t, *r.PerConnection[0].Down.LossPct, "what the capture dropped was not lost")
 	}

@@ -133,7 +133,14 @@ func (d *Decoder) describeSnapshot(h wire.Header, events []wire.Event, records [
 		it.Items = append(it.Items, event)
 	}
 	for i := range records {
-		it.Items = append(it.Items, describeRecord(&c.match.Tables[records[i].Table], h.Tick, &records[i]))
+		rec := records[i]
+		// In packets that the capture lacks, the handle may have passed to another entity. That takes an acked Remove,
+		// so it cannot have happened since the newest acked snapshot.
+		if e := rec.Entity; rec.Kind == wire.Remove && e != nil && c.streams[down].missing() > 0 &&
+			uint32(h.Tick-e.Tick(e.Len()-1)) > h.BaseAge {
+			rec.Entity = nil
+		}
+		it.Items = append(it.Items, describeRecord(&c.match.Tables[rec.Table], h.Tick, &rec))
 	}
 }
 

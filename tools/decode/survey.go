@@ -92,7 +92,7 @@ func (s *survey) hints(l *ledger) (hints []Hint) {
 		declared, needed := f.MaxBits(), bits.Len32(uint32(seen.max-seen.min))
 		switch idle := bits.TrailingZeros32(uint32(seen.ones)); {
 		case needed == 0:
-			hint(spent, "is always %s here; if no client needs it, tag it server", show(seen.min))
+			hint(spent, "is %s throughout; if it never changes, it need not be sent", show(seen.min))
 		case declared-needed >= spareBits && f.Kind == schema.Bits32:
 			hint(whole*int64(declared-needed), "has no range (32 bits) and holds %s to %s (%d bits); give it a max",
 				show(seen.min), show(seen.max), needed)

@@ -1,0 +1,68 @@
+package decode_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/capture/capturetest"
+)
+
+// survives decodes anything, and checks that the bits still add up.
+func survives(t *testing.T, file []byte) {
+	var bits int64
+	d := decode.NewDecoder(decode.Options{Each: func(p *decode.Packet) {
+		bits += 8 * int64(p.Bytes)
+		last := p.Spans[len(p.Spans)-1]
+		require.Equal(t, 8*p.Bytes, last.At+last.Bits)
+	}})
+	_ = d.Read(bytes.NewReader(file))
+	s := d.Summary()
+	for _, n := range s.Bits {
+		require.Positive(t, n)
+		bits -= n
+	}
+	require.Zero(t, bits)
+	_, err := json.Marshal(s)
+	require.NoError(t, err)
+}
+
+func opening(f *testing.F) (*capturetest.Match, []capturetest.Packet) {
+	m := capturetest.Play(f, capturetest.Script{Bots: 1, Seconds: 1})
+	return m, slices.Clip(m.Packets[:24])
+}
+
+func FuzzCapture(f *testing.F) {
+	m, packets := opening(f)
+	f.Add(capturetest.File(f, m.KeyLog.Bytes(), packets))
+	f.Add(capturetest.File(f, nil, packets[10:]))
+	f.Fuzz(survives)
+}
+
+// FuzzPlaintext gets behind the encryption, as a capture with its own keys can.
+func FuzzPlaintext(f *testing.F) {
+	m, packets := opening(f)
+	secrets, err := packet.ParseKeyLog(m.KeyLog.Bytes())
+	require.NoError(f, err)
+	d := decode.NewDecoder(decode.Options{Each: func(p *decode.Packet) {
+		if p.Kind == "data" && (p.Record < 10 || p.Record > len(packets)) {
+			f.Add(p.Direction == "down", uint16(*p.Number+20), p.Data[packet.ShortHeader:p.Bytes-packet.TagSize])
+		}
+	}})
+	require.NoError(f, d.Read(bytes.NewReader(capturetest.File(f, m.KeyLog.Bytes(), m.Packets[:len(packets)+6]))))
+	start := capturetest.File(f, m.KeyLog.Bytes(), packets)
+	f.Fuzz(func(t *testing.T, toClient bool, number uint16, plain []byte) {
+		p, key := packets[0], secrets[0].ToServer
+		if toClient {
+			p.From, p.To, key = p.To, p.From, secrets[0].ToClient
+		}
+		sealer, header := packet.NewSealer(key), packet.Header{ID: secrets[0].ID, Low: uint32(number), ToClient: toClient}
+		p.Data = sealer.Seal(slices.Grow(append(header.Append(nil), plain...), packet.TagSize), packet.Number(number))
+		survives(t, slices.Concat(start, capturetest.File(t, nil, []capturetest.Packet{p})))
+	})
+}
