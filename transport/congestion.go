@@ -50,7 +50,7 @@ type congestion struct {
 	lastLeast time.Duration
 	stallAt   time.Duration
 	limitAt   time.Duration
-	policed   bool // that limit showed as loss
+	fullAt    time.Duration // a limit that a cut has confirmed
 
 	high       mark // the first of highCount
 	leastQueue time.Duration
@@ -79,12 +79,14 @@ type drain struct {
 	cutAt            time.Duration
 	from             mark // the first packet sent after cutAt
 	peak             mark // the slowest
+	endedAt          time.Duration
+	ours             bool // we were using our rate, or it is not the first of late
 	samples          int
 	doubtful         bool // the last cut did not show
 }
 
 func newCongestion(now time.Duration) congestion {
-	return congestion{rate: openRate, roundRate: openRate, tolerance: maxTolerance, roundAt: now, limitAt: now - caution, stallAt: now - caution}
+	return congestion{rate: openRate, roundRate: openRate, tolerance: maxTolerance, roundAt: now, limitAt: now - caution, fullAt: now - caution, stallAt: now - caution}
 }
 
 // onSample takes the round trip r.latest of a packet that left at sentAt, as the end of a burst of burst bytes.
@@ -114,14 +116,15 @@ func (c *congestion) onSample(now, sentAt time.Duration, burst int, r *roundTrip
 }
 
 // leap raises the rate to nearly that at which a burst got through: whatever else delayed it, the link took no longer over it.
+// That is the whole link's rate and not our share, so there is no leap soon after the link was full.
 func (c *congestion) leap(now time.Duration, burst int, delay time.Duration, r *roundTrip) {
 	took := delay + r.jitter/4 + 500*time.Microsecond
-	if int64(burst)*1e6 <= c.rate*int64(took/time.Microsecond) || c.losses.testing || c.policed && now-c.limitAt < caution {
+	if int64(burst)*1e6 <= c.rate*int64(took/time.Microsecond) || c.losses.testing || now-c.fullAt < caution {
 		return
 	}
 	shown, most := rateOf(int64(burst), took)*15/16, min(4*c.roundRate, 4*max(c.used, openRate), maxRate)
 	if shown > c.rate && shown < most && delay > 4*r.jitter+time.Millisecond {
-		c.limitAt, c.policed = now, false // it was the link that delayed the burst, and not chance
+		c.limitAt = now // it was the link that delayed the burst, and not chance
 	}
 	c.rate = max(c.rate, min(shown, most))
 }
@@ -130,7 +133,7 @@ func (c *congestion) endRound(now time.Duration, r *roundTrip) {
 	length := now - c.roundAt
 	c.used = rateOf(c.sent-c.roundSent, length)
 	small := time.Duration(backlog * int64(time.Second) / max(c.used, 1))
-	c.tolerance = max(minTolerance, minTolerance/2+3*r.jitter, min(small, maxTolerance))
+	c.tolerance = max(minTolerance, 5*r.jitter, min(small, maxTolerance))
 	// The rate does not grow far beyond what has been tried.
 	ceiling := min(max(openRate, 2*c.used), maxRate)
 	filling := c.least > c.tolerance/8 && c.least > c.lastLeast+c.tolerance/16
@@ -165,9 +168,10 @@ func (c *congestion) watchQueue(now time.Duration, m mark, queue time.Duration, 
 	if c.highCount < 3 || stood < max(r.base/8, minRound, c.tolerance) {
 		return
 	}
-	if c.used > c.roundRate*3/4 || m.rtt > c.high.rtt+c.tolerance || stood > 500*time.Millisecond {
+	if limited := c.used > c.roundRate*3/4; limited || m.rtt > c.high.rtt+c.tolerance || stood > 500*time.Millisecond {
 		c.draining, c.highCount = true, 0
-		c.drain = drain{before: c.rate, firstCutAt: now, peak: m}
+		again := c.drain.endedAt > 0 && now-c.drain.endedAt < caution/2
+		c.drain = drain{before: c.rate, firstCutAt: now, peak: m, ours: limited || again}
 		c.cut(now, min(m.rateSince(c.high), c.rate), c.leastQueue, r)
 	}
 }
@@ -197,13 +201,15 @@ func (c *congestion) watchDrain(now time.Duration, m mark, queue time.Duration, 
 		d.peak = m
 	}
 	switch {
-	case queue <= c.tolerance/2 && (m.sentAt < d.firstCutAt || d.peak.rtt-m.rtt > 2*m.since(d.peak)):
+	case queue <= c.tolerance/2 && (m.sentAt < d.firstCutAt || d.peak.rtt-m.rtt > 4*m.since(d.peak)):
 		// It went before the cut could act, or faster than our link drains: a stall or a spike.
 		c.draining, c.rate = false, d.before
 		return
-	case queue <= c.tolerance/4:
+	case queue <= max(c.tolerance/4, min(2*r.jitter, c.tolerance/2)):
 		c.draining, c.rate = false, max(d.capacity-d.capacity/32, c.floor(now))
-		c.limitAt, c.policed = now, false
+		if d.endedAt = now; d.ours && now-c.stallAt >= caution {
+			c.limitAt, c.fullAt = now, now
+		}
 		return
 	case m.sentAt < d.cutAt:
 		return
@@ -216,13 +222,13 @@ func (c *congestion) watchDrain(now time.Duration, m mark, queue time.Duration, 
 	if d.samples < 4 || span < max(r.base/2, 4*c.tolerance) {
 		return
 	}
-	change := (m.rtt - d.from.rtt).Abs()
-	if d.doubtful && change < span/4 && c.rate > c.floor(now) {
+	flat := (m.rtt - d.from.rtt).Abs() < span/16
+	if d.doubtful && flat && c.rate > c.floor(now) {
 		// Half the rate changed nothing: the route is longer now, or the queue is someone else's.
 		r.base += c.leastQueue
 		c.draining, c.rate = false, d.before
 		return
 	}
-	d.doubtful = change < span/16
+	d.doubtful = flat
 	c.cut(now, min(m.rateSince(d.from), d.before), queue, r)
 }

@@ -46,7 +46,7 @@ func (c *congestion) judgeLoss(now time.Duration) {
 		if t.testing = false; loss > t.ahead/2 {
 			t.usual, c.rate = min(loss, t.ahead, 96), max(c.rate, t.before)
 		} else {
-			c.limitAt, c.policed = now, true
+			c.limitAt, c.fullAt = now, now
 		}
 	case loss > t.usual+margin && !c.draining && used > playRate:
 		t.testing, t.ahead, t.before = true, loss, c.rate

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"net/netip"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -234,3 +235,6 @@ func noiseBytes(n int) []byte {
 	_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(p)
 	return p
 }
+
+// long reports whether the longer proofs are wanted.
+func long() bool { return os.Getenv("TICKWIRE_LONG") != "" }
