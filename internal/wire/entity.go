@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/tickwire/tickwire/internal/schema"
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/internal/schema"
+)
 
 // MaxSamples bounds the samples that an Entity keeps.
 const MaxSamples = 512
@@ -20,6 +24,9 @@ type Entity struct {
 	base   uint16  // the index of the newest sample that a Delta named; later ones name no older
 	handle uint16
 	newest schema.Tick // of the last sample
+	// Bit i says that there is, or was, a sample i ticks before the newest. It finds a recent sample without a look
+	// at the ring, which is seldom in the cache when a thousand bots share a core.
+	recent uint32
 
 	ID      schema.ID
 	First   schema.Tick     // of the snapshot that brought it
@@ -50,11 +57,26 @@ func (e *Entity) Newest() (schema.Tick, []int32) { return e.Sample(e.Len() - 1) 
 
 // Search returns the index of the newest sample that is not after t, or -1.
 func (e *Entity) Search(t schema.Tick) int {
+	if behind := max(e.newest.Sub(t), 0); behind < recentTicks {
+		return max(e.Len()-1-e.within(uint32(behind)), -1)
+	}
 	i := e.Len() - 1
 	for i >= 0 && e.Tick(i).Sub(t) > 0 {
 		i--
 	}
 	return i
+}
+
+const recentTicks = 32
+
+// within returns how many samples have been taken fewer than n ticks before the newest, for n up to recentTicks.
+func (e *Entity) within(n uint32) int { return bits.OnesCount32(e.recent & (1<<n - 1)) }
+
+// push counts the sample that is in the ring's next place.
+func (e *Entity) push(t schema.Tick) {
+	e.recent = e.recent<<(t-e.newest) | 1
+	e.newest = t
+	e.count++
 }
 
 func (e *Entity) offset(i int) int { return (int(e.head) + i) & int(e.mask) * int(e.stride) }
@@ -67,6 +89,12 @@ func (e *Entity) place(i int) []int32 {
 
 // baseline returns the index of the sample at tick t, or -1.
 func (e *Entity) baseline(t schema.Tick) int {
+	if behind := uint32(e.newest - t); behind < recentTicks {
+		if i := e.Len() - 1 - e.within(behind); e.recent>>behind&1 != 0 && i >= int(e.base) {
+			return i
+		}
+		return -1
+	}
 	for i := int(e.base); i < e.Len(); i++ {
 		if e.Tick(i) == t {
 			return i
@@ -86,21 +114,25 @@ func (e *Entity) resize(words int) {
 
 // trim drops the samples that neither a Delta nor a drawing at the horizon can need. Ages are compared rather than
 // ticks, so that a row may rest for more than half the ticks' range.
-func (e *Entity) trim(now, horizon schema.Tick) {
-	for e.base > 0 && now-e.Tick(1) >= now-horizon {
-		e.dropOldest()
+func (e *Entity) trim(horizon schema.Tick) {
+	if depth := e.newest - horizon; depth < recentTicks {
+		e.drop(uint16(min(max(e.Len()-1-e.within(uint32(depth)), 0), int(e.base))))
+	} else {
+		for e.base > 0 && e.newest-e.Tick(1) >= depth {
+			e.drop(1)
+		}
 	}
 	for e.count > MaxSamples-spareSamples {
 		if e.base == 0 { // the baseline stays, however long the server goes without an ack
 			copy(e.place(1), e.place(0))
 			e.base++
 		}
-		e.dropOldest()
+		e.drop(1)
 	}
 }
 
-func (e *Entity) dropOldest() {
-	e.head = (e.head + 1) & e.mask
-	e.count--
-	e.base--
+func (e *Entity) drop(oldest uint16) {
+	e.head = (e.head + oldest) & e.mask
+	e.count -= oldest
+	e.base -= oldest
 }

@@ -57,6 +57,7 @@ type Mirror struct {
 	block   eventBlock
 	records []Record
 	pending bool
+	fetched int32 // only there so that loads which warm the cache are not optimised away
 
 	held     *codec.Codes // the newest
 	defaults *codec.Codes
@@ -179,9 +180,9 @@ func (m *Mirror) commit(rec *Record, now schema.Tick) {
 	if e.count == 0 {
 		t.add(e, now)
 	}
-	e.count++
-	e.newest, e.Access, e.base = now, rec.Access, rec.base
-	e.trim(now, m.horizon)
+	e.push(now)
+	e.Access, e.base = rec.Access, rec.base
+	e.trim(m.horizon)
 	t.Touched = append(t.Touched, e)
 }
 

@@ -208,22 +208,24 @@ func (m *Mirror) grow(e *Entity) bool {
 	return true
 }
 
-// readRows decodes each row into the spare room of its entity's ring.
+// readRows decodes each row into the spare room of its entity's ring. It finds all their places first, in a loop so
+// short that the cache misses of several entities overlap.
 func (m *Mirror) readRows(codes *codec.Codes) {
 	r, private := &m.r, len(m.records)
 	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
 		rec := &m.records[i]
-		if rec.Entity == nil || !m.reserve(rec.Entity) || rec.Kind == Remove {
-			continue
-		}
-		base, row := m.prepare(rec)
-		if row == nil {
+		if rec.Entity != nil && m.reserve(rec.Entity) && rec.Kind != Remove && !m.place(rec) {
 			r.Fail(ErrBaseline)
-			return
 		}
-		codes.Decode(r, int(rec.Table), schema.All, base, row, int(rec.Age))
-		if rec.Access != schema.All {
-			private = min(private, i)
+	}
+	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
+		if rec := &m.records[i]; rec.Kind != Remove {
+			base, row := rec.Rows()
+			clear(row)
+			codes.Decode(r, int(rec.Table), schema.All, base, row, int(rec.Age))
+			if rec.Access != schema.All {
+				private = min(private, i)
+			}
 		}
 	}
 	for i := private; i < len(m.records) && r.Err() == nil; i++ {
@@ -235,23 +237,22 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 	}
 }
 
-// prepare returns a record's baseline and the zeroed place for its row, which is nil if the baseline is missing.
-func (m *Mirror) prepare(rec *Record) (base, row []int32) {
+// place finds a record's baseline and the room for its row, and reports whether the baseline is there.
+func (m *Mirror) place(rec *Record) bool {
 	e, now := rec.Entity, m.parsed.Tick
 	rec.base, rec.sample = e.base, e.count
 	if rec.Kind == Delta {
 		i := e.baseline(now - schema.Tick(rec.Age))
 		if i < 0 {
-			return nil, nil
+			return false
 		}
 		rec.base, rec.Access = uint16(i), e.Access
-		_, base = e.Sample(i)
 	}
 	if m.Tables[rec.Table].rested(e, now) {
 		rec.sample++
 	}
-	s := e.place(int(rec.sample))
-	clear(s)
-	s[0] = int32(now)
-	return base, s[1:]
+	from, to, last := e.offset(int(rec.base)), e.offset(int(rec.sample)), int(e.stride)-1
+	m.fetched += e.ring[from] + e.ring[from+last] + e.ring[to+last]
+	e.ring[to] = int32(now)
+	return true
 }

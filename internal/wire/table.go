@@ -52,8 +52,8 @@ func (t *Table) rested(e *Entity, now schema.Tick) bool {
 func (t *Table) settle(e *Entity) {
 	s := e.place(e.Len())
 	copy(s, e.place(e.Len()-1))
-	s[0], e.newest = int32(t.Complete), t.Complete
-	e.count++
+	s[0] = int32(t.Complete)
+	e.push(t.Complete)
 }
 
 func (t *Table) add(e *Entity, now schema.Tick) {

@@ -65,11 +65,9 @@ func (m *Mirror) watchRows(codes *codec.Codes, placed int) {
 			continue
 		}
 		readable := codes != nil && i < placed
-		var base, row []int32
-		if rec.Entity != nil && readable {
-			base, row = m.prepare(rec)
-		}
-		if w.table = int(rec.Table); row != nil {
+		if w.table = int(rec.Table); readable && rec.Entity != nil && m.place(rec) {
+			base, row := rec.Rows()
+			clear(row)
 			codes.Explain(r, w.table, schema.All, base, row, int(rec.Age), w.note)
 			continue
 		}
