@@ -126,6 +126,7 @@ func (s *Server) takeInputs(p *seat) {
 		q.applied++
 		slot, lanes := q.at(q.applied)
 		in := engine.Input{Player: p.player, Number: q.applied, Lanes: lanes}
+		in.View = engine.Moment{Tick: slot.view.Tick, Frac: slot.view.Frac}
 		if s.config.HitMode == HitClaim {
 			in.Claims = slot.claims
 		}

@@ -212,6 +212,9 @@ func (s *Server) step() (snapshots bool, crash error) {
 		if p := recover(); p != nil {
 			snapshots, crash = false, &PanicError{Value: p, Tick: game.Tick(s.match.Tick), Stack: debug.Stack()}
 			s.stop(transport.Reason{Code: CodeCrashed, Text: "the game has crashed on the server"})
+			if s.match.Panic = p; s.config.Recorder != nil {
+				s.config.Recorder.Record(s.match)
+			}
 		}
 	}()
 	if s.match.Ended {

@@ -198,6 +198,9 @@ func (c *Core) welcome(at time.Time, data []byte) (err error) {
 func (c *Core) record(kind replica.CallKind, at time.Time, data []byte) {
 	if c.config.Recorder != nil {
 		c.call = replica.Call{Kind: kind, At: at.Sub(c.epoch), Data: data, Replica: c.replica}
+		if kind == replica.CallUpdate {
+			c.call.RTT = c.conn.Stats().RTT
+		}
 		c.config.Recorder.Record(&c.call)
 	}
 }
@@ -297,6 +300,7 @@ func (c *Core) Step() *game.Step {
 func (c *Core) SetOptions(options Options) {
 	if c.config.Options = options; c.replica != nil {
 		c.replica.SetOptions(replica.Options(options))
+		c.record(replica.CallOptions, c.epoch.Add(c.call.At), nil)
 	}
 }
 

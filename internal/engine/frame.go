@@ -38,6 +38,8 @@ type Input struct {
 	// Number counts the player's inputs. One that the server MadeUp, for a silent player, has the tick here.
 	Number uint32
 	MadeUp bool
+	// View is the time that the player says was on their screen. It is for recordings: the rules go by Looks.
+	View   Moment
 	Lanes  []int32
 	Claims []Claim
 }

@@ -19,6 +19,9 @@ type History struct {
 	// Changed lists the slots that got a version on the newest tick, in no useful order.
 	Changed []int32
 
+	fleeting []int32 // the free slots in which a row came and went on the newest tick
+	sorted   []int32 // room for Match.Changes
+
 	stride int // words in a version: its tick, its id (0 once removed), then the lanes
 	trails []trail
 	pool   []int32 // room for trails, taken in large pieces
@@ -87,7 +90,7 @@ func (h *History) Previous(slot int) (schema.ID, []int32) {
 
 // Commit records what has changed in the settled table as of the given tick, and makes the table forget its changes.
 func (h *History) Commit(tick schema.Tick, table *Table) {
-	h.Changed = h.Changed[:0]
+	h.Changed, h.fleeting = h.Changed[:0], h.fleeting[:0]
 	for _, slot := range table.Changed {
 		h.put(tick, int(slot), table.ID(int(slot)), table.Lanes(int(slot)))
 	}
@@ -97,11 +100,12 @@ func (h *History) Commit(tick schema.Tick, table *Table) {
 
 func (h *History) put(tick schema.Tick, slot int, id schema.ID, lanes []int32) {
 	t := &h.trails[slot]
-	if t.count == 0 && id == 0 {
+	if id == 0 && (t.count == 0 || h.version(t, 0)[1] == 0) {
+		h.fleeting = append(h.fleeting, int32(slot))
 		return
 	}
 	if t.count > 0 {
-		if v := h.version(t, 0); schema.ID(v[1]) == id && (id == 0 || slices.Equal(v[versionHeader:], lanes)) {
+		if v := h.version(t, 0); schema.ID(v[1]) == id && slices.Equal(v[versionHeader:], lanes) {
 			return
 		}
 	}

@@ -28,6 +28,8 @@ type Match struct {
 	JoinsClosed bool
 	Ended       bool
 	Result      any
+	// Panic is what the game's code panicked with. The tick may be half run, and only its Frame and Looks are sound.
+	Panic any
 
 	Frame     *Frame
 	Looks     []Look

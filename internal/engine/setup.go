@@ -50,13 +50,7 @@ func (r *Rules) Setup(settings Settings) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Setup{
-		Rules: r, Settings: settings, Schema: described,
-		Marshalled: described.Marshal(), Codes: codec.Default(described, settings.TickRate),
-	}
-	for i := range described.Tables {
-		s.Blenders = append(s.Blenders, NewBlender(&described.Tables[i], settings.TickRate))
-	}
+	s := r.describedSetup(described, settings)
 	if r.Level != nil {
 		step := NewStep(s, nil)
 		step.Seed(settings.LevelSeed)
@@ -67,6 +61,17 @@ func (r *Rules) Setup(settings Settings) (*Setup, error) {
 	}
 	r.Setups.last = s
 	return s, nil
+}
+
+func (r *Rules) describedSetup(described *schema.Schema, settings Settings) *Setup {
+	s := &Setup{
+		Rules: r, Settings: settings, Schema: described,
+		Marshalled: described.Marshal(), Codes: codec.Default(described, settings.TickRate),
+	}
+	for i := range described.Tables {
+		s.Blenders = append(s.Blenders, NewBlender(&described.Tables[i], settings.TickRate))
+	}
+	return s
 }
 
 func (s Settings) equal(o Settings) bool {

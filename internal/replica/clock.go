@@ -150,5 +150,9 @@ func (c *clock) advance(now, elapsed time.Duration, interpolate bool) engine.Mom
 		t = max(t, c.drawn)
 	}
 	c.drawn, c.running = t, true
+	return c.moment(t)
+}
+
+func (c *clock) moment(t span) engine.Moment {
 	return engine.Moment{Tick: c.newestTick.Add(int((t - c.newest) >> 16)), Frac: uint8(t >> 8)}
 }

@@ -15,7 +15,6 @@ type drawer struct {
 	// moving lists, for each table, the entities that may look different in the next frame. The others cost nothing.
 	moving    [][]*wire.Entity
 	predicted []schema.ID // the rows that the last frame took from the prediction
-	ahead     bool        // draw the prediction as it stands, for a bot, and not between steps
 	room      [2][]int32
 	frames    int
 

@@ -121,7 +121,7 @@ func (r *Replica) Packet(buf []byte) ([]byte, error) {
 func (r *Replica) Bot(seed uint64) func(lanes []int32) {
 	s := r.Drawn
 	s.Seed(seed)
-	r.draw.ahead = true
+	r.Ahead = true
 	if r.Setup.Rules.Bot == nil {
 		return randomMind(s, &r.Setup.Schema.Input)
 	}

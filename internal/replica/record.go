@@ -9,6 +9,8 @@ type Call struct {
 	At time.Duration
 	// Data is the message: a whole Welcome, the contents of Codes, a snapshot or a whole Verdict.
 	Data []byte
+	// RTT, for an update, is the connection's smoothed round trip.
+	RTT time.Duration
 	// Replica is as the call left it. After an update its Made and its Options say what went in.
 	Replica *Replica
 }
@@ -23,4 +25,5 @@ const (
 	CallSnapshot
 	CallUpdate
 	CallVerdict
+	CallOptions
 )

@@ -71,6 +71,8 @@ type Replica struct {
 
 	// Mind, if set, is asked for each input, in place of the one that Update is given.
 	Mind func(lanes []int32)
+	// Ahead draws the prediction as it stands, for a bot, and not between steps.
+	Ahead bool
 
 	clock   clock
 	pacer   pacer
@@ -87,14 +89,20 @@ type Replica struct {
 // New returns the replica for the player whom the message welcomes. It fails if this build of the game would not
 // play that match as the server does.
 func New(rules *engine.Rules, welcome []byte, options Options) (*Replica, error) {
-	r := &Replica{Avatars: -1}
-	if err := wire.ReadControl(welcome, nil, &r.Welcome); err != nil {
+	var w wire.Welcome
+	if err := wire.ReadControl(welcome, nil, &w); err != nil {
 		return nil, err
 	}
-	var err error
-	if r.Setup, err = setupFor(rules, &r.Welcome); err != nil {
+	setup, err := setupFor(rules, &w)
+	if err != nil {
 		return nil, err
 	}
+	return From(setup, w, options), nil
+}
+
+// From is New for a caller who has the setup, and has checked the welcome against it.
+func From(setup *engine.Setup, welcome wire.Welcome, options Options) *Replica {
+	r := &Replica{Setup: setup, Welcome: welcome, Avatars: -1}
 	r.Welcome.Schema, r.Player = nil, engine.Player(r.Welcome.Player)
 	r.Mirror = wire.NewMirror(r.Setup.Schema, r.Setup.Codes, r.Welcome.Tick)
 	r.Mirror.SetHorizon(r.Welcome.Tick)
@@ -108,7 +116,7 @@ func New(rules *engine.Rules, welcome []byte, options Options) (*Replica, error)
 	r.initPrediction()
 	r.initDrawing()
 	r.SetOptions(options)
-	return r, nil
+	return r
 }
 
 func setupFor(rules *engine.Rules, w *wire.Welcome) (*engine.Setup, error) {
@@ -225,6 +233,11 @@ func (r *Replica) Update(now time.Duration, input []int32) {
 
 // Delay returns how far the drawn time trails the snapshots as they arrive.
 func (r *Replica) Delay() time.Duration { return r.clock.delay() }
+
+// Due returns the moment that the last frame would have shown, had there been no limit to extrapolation.
+func (r *Replica) Due() engine.Moment {
+	return r.clock.moment(r.clock.rate.span(r.now) - r.clock.offset)
+}
 
 // Pending returns how many inputs the server has not yet run.
 func (r *Replica) Pending() int { return int(r.NewestInput - r.inputs.applied) }

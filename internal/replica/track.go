@@ -111,7 +111,7 @@ func findTrack(tracks []track, likely int, id schema.ID, lanes []int32) *track {
 func (r *Replica) drawTracks(elapsed time.Duration) {
 	d := &r.draw
 	behind := int64(oneTick - r.pacer.phase)
-	if d.ahead || r.Stalled {
+	if r.Ahead || r.Stalled {
 		behind = 0
 	}
 	for i := range r.predict.tracks {
