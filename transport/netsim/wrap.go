@@ -109,6 +109,10 @@ func (c *Carrier) Stats() (sent, received Stats) {
 func (c *Carrier) ReadBatch(batch []transport.Datagram) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	until := never
+	if c.redial != nil {
+		until = c.shared.nextMove // what is still on its way then goes to the old address
+	}
 	for drained, n := 0, len(batch); c.readErr == nil && n == len(batch) && n > 0 && drained < maxDrain; drained += n {
 		n, c.readErr = c.inner.ReadBatch(batch)
 		for i := range batch[:n] {
@@ -118,7 +122,7 @@ func (c *Carrier) ReadBatch(batch []transport.Datagram) (int, error) {
 			}
 			at := d.At.Sub(c.start)
 			l := c.linkTo(d.Peer, at)
-			l.carry(&l.in, d, at, never, &c.in)
+			l.carry(&l.in, d, at, until, &c.in)
 		}
 	}
 	now := time.Since(c.start)
@@ -186,6 +190,7 @@ func (c *Carrier) release(now time.Duration) {
 		if socket, err := c.redial(); err == nil {
 			c.inner.(io.Closer).Close()
 			c.inner = socket
+			socket.Wake() // in case the old one held a Wake
 		}
 	}
 	c.send(now)
