@@ -15,6 +15,7 @@ type drawer struct {
 	// moving lists, for each table, the entities that may look different in the next frame. The others cost nothing.
 	moving    [][]*wire.Entity
 	predicted []schema.ID // the rows that the last frame took from the prediction
+	handovers []handover
 	room      [2][]int32
 	frames    int
 
@@ -75,6 +76,7 @@ func (r *Replica) drawFrame(elapsed time.Duration) {
 	r.View.Tick, r.View.Frac, r.View.Held = at.Tick, at.Frac, r.Mirror.Header.Number
 	d.held.number, d.held.tick = r.Mirror.Header.Number, r.Mirror.Header.Tick
 
+	d.ageHandovers(elapsed)
 	r.erasePredicted()
 	for i := range r.Mirror.Tables {
 		if t := &r.Mirror.Tables[i]; t.HasComplete {
@@ -136,10 +138,16 @@ func (r *Replica) erasePredicted() {
 		if !r.Options.NoPrediction && (i < len(tracks) && tracks[i].id == id || slices.ContainsFunc(tracks, func(k track) bool { return k.id == id })) {
 			continue
 		}
+		e := r.Mirror.Tables[id.Table()].Find(id)
 		if t, place := r.Drawn.World.Find(id); place >= 0 {
+			if e != nil && !e.Removed && !r.Options.NoPrediction {
+				if _, newest := e.Newest(); !r.Predicts(t.Index, newest) {
+					r.handOver(t, place)
+				}
+			}
 			t.Remove(place)
 		}
-		if e := r.Mirror.Tables[id.Table()].Find(id); e != nil {
+		if e != nil {
 			r.redraw(id.Table(), e)
 		}
 	}
@@ -154,6 +162,9 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 		// A later stay of the same entity may be on the screen already, and a predicted row is put back by its track.
 		later := r.Mirror.Tables[table].Find(e.ID)
 		if place := t.Place(e.ID); place >= 0 && (later == e || later == nil || at.Tick.Sub(later.First) < 0) {
+			if !e.Removed && !t.Predicts(r.Player, place) {
+				r.handOver(t, place)
+			}
 			t.Remove(place)
 		}
 		return false
@@ -185,6 +196,7 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 			blender.Fade(row, extrapolated, r.View.Fade)
 		}
 	}
+	gliding := r.glide(t, e.ID, row)
 	t.Put(e.ID, row)
 
 	if owner := engine.Player(row[len(row)-schema.OwnerLane]); table == r.Avatars && owner != 0 && owner != r.Player {
@@ -194,7 +206,7 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 		}
 		return true
 	}
-	return !last || e.Removed || r.View.Fade != 0 || blender.Drifts(from)
+	return !last || e.Removed || r.View.Fade != 0 || gliding || blender.Drifts(from)
 }
 
 // knownUntil returns the last tick on which an entity is known to have had the value of its sample.

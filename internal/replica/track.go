@@ -120,19 +120,21 @@ func (r *Replica) drawTracks(elapsed time.Duration) {
 		row := d.room[0][:len(k.now)]
 		blender.Between(row, k.now, k.before, behind, int64(oneTick))
 		if k.hasGap {
-			k.shrink(elapsed)
+			k.hasGap = shrink(k.gap, smoothing, elapsed)
 			blender.Offset(&t.Row, row, k.gap)
 		}
+		r.glide(t, k.id, row)
 		t.Put(k.id, row)
 		d.predicted = append(d.predicted, k.id)
 	}
 }
 
-func (k *track) shrink(elapsed time.Duration) {
-	k.hasGap = false
-	for lane, gap := range k.gap {
+// shrink brings a gap to about a third in each period, and reports whether any of it is left.
+func shrink(gap []int32, period, elapsed time.Duration) (left bool) {
+	for lane := range gap {
 		// Rounding towards zero takes off at least one unit a frame, so a gap does close.
-		k.gap[lane] = int32(int64(gap) * int64(smoothing) / int64(smoothing+elapsed))
-		k.hasGap = k.hasGap || k.gap[lane] != 0
+		gap[lane] = int32(int64(gap[lane]) * int64(period) / int64(period+elapsed))
+		left = left || gap[lane] != 0
 	}
+	return left
 }
