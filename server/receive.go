@@ -72,11 +72,7 @@ func (s *Server) readControl(p *seat, message transport.Message) {
 	switch c := control.(type) {
 	case *wire.Watch:
 		p.verdicts = c.On
-	case *wire.Command:
-		if s.setup.Schema.Commands[c.Command].Host {
-			refuse("the client sent a command that only the host may give")
-			return
-		}
+	case *wire.Command: // never one of the host's, which the wire cannot carry
 		s.frame.Commands = append(s.frame.Commands, engine.Command{Player: p.player, Kind: c.Command, Number: c.Request, Lanes: c.Lanes})
 	default:
 		refuse("the client sent a message that only a server may send")

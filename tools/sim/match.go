@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/rand/v2"
+	"net/netip"
 	"time"
 
 	"github.com/tickwire/tickwire/game"
@@ -103,6 +104,11 @@ func (m *Match) Join(link netsim.Profile, config client.Config) (*Player, error)
 	m.joined++
 	heap.Push(&m.frames, p)
 	return p, nil
+}
+
+// Attach puts a bare host on the network, for a client of the caller's own making, and returns the server's address.
+func (m *Match) Attach(link netsim.Profile) (*netsim.Host, netip.AddrPort) {
+	return m.network.Client(link), m.host.Addr()
 }
 
 // Run lets the given time pass. Its error is the server's, but for the end of the match, which is none.

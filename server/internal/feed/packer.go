@@ -66,8 +66,9 @@ func (p *Packer) Snapshot(f *Feed, header wire.Header, budget int) ([]byte, erro
 	if f.short || !p.writeAll() {
 		p.writeBest()
 	}
-	f.remember(snapshot{tick: header.Tick, complete: p.complete, firstEvent: f.events.unsent, nextEvent: p.nextEvent}, p.chosen)
-	f.events.unsent = p.nextEvent
+	sent := snapshot{tick: header.Tick, complete: p.complete, firstEvent: f.events.unsent, nextEvent: p.nextEvent}
+	f.events.unsent = p.nextEvent // first, as remember may give up on an old snapshot and go back
+	f.remember(sent, p.chosen)
 	p.Sent++
 	return p.w.Finish()
 }
