@@ -257,7 +257,7 @@ func TestNothingAllocates(t *testing.T) {
 	assert.NoError(t, err)
 }
 
-// WriteBits is within a few points of the inliner's budget, and half as fast beyond it.
+// These calls are a third slower when they do not inline, and a small change can tip them over the budget.
 func TestTheHotCallsInline(t *testing.T) {
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip("needs the go command")
@@ -266,7 +266,7 @@ func TestTheHotCallsInline(t *testing.T) {
 	cmd.Env = append(cmd.Environ(), "GOARCH=amd64", "GOFLAGS=")
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	for _, name := range []string{"(*Writer).WriteBits", "(*Reader).ReadBits", "(*Reader).Peek", "(*Reader).Skip"} {
+	for _, name := range []string{"(*Writer).WriteBits", "putWord", "(*Reader).ReadBits", "(*Reader).Peek", "(*Reader).Skip"} {
 		assert.Contains(t, string(out), "can inline "+name+"\n")
 	}
 }

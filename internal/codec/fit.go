@@ -95,8 +95,7 @@ func (f *fitter) fitLane(index int) {
 		base, cur, age := f.sample(pick)
 		if guess, v := l.guess(base, cur, age), cur[s.at]; guess != v {
 			residual := s.residual(guess, v)
-			symbol, _ := bucketOf(residual)
-			f.changes = append(f.changes, change{keys(base[s.at], v, residual), uint16(pick), symbol})
+			f.changes = append(f.changes, change{keys(base[s.at], v, residual), uint16(pick), bucketOf(residual)})
 			f.masks[pick] |= 1 << index
 		}
 	}
@@ -111,7 +110,7 @@ func (f *fitter) roughCost(l predictor) (total int) {
 	for pick := 0; pick < len(f.picks); pick += 1 + len(f.picks)/trialSamples {
 		base, cur, age := f.sample(pick)
 		if d := l.residual(l.guess(base, cur, age), cur[l.at]); d != 0 {
-			total += 2 + bits.Len64(uint64(max(d, -d)))
+			total += 2 + bits.Len64(uint64(abs(d)))
 		}
 	}
 	return total

@@ -89,20 +89,14 @@ func (c *laneCode) match(t *words, keys [literalKinds]int32) uint8 {
 	return same
 }
 
-// bucketOf returns the symbol for a residual that is not 0, and its plain bits: the sign, then the place in the bucket.
-func bucketOf(residual int64) (s uint8, plain uint64) {
-	sign := residual >> 63
-	size := uint64(residual ^ sign - sign)
-	n := uint(bits.Len64(size|2)-2) & 31
-	return firstBucket - 1 + uint8(2*n) + uint8(size>>n), size&(1<<n-1)<<1 | uint64(sign&1)
-}
+// abs has no branch, as a sign is the least predictable thing in a row.
+func abs(v int64) int64 { return v ^ v>>63 - v>>63 }
 
-// escapeOf returns the plain bits of the escape, which is like a bucket that starts at 1 and holds everything.
-func escapeOf(residual int64) uint64 {
-	if residual < 0 {
-		return uint64(-residual-1)<<1 | 1
-	}
-	return uint64(residual-1) << 1
+// bucketOf returns the symbol for a residual that is not 0.
+func bucketOf(residual int64) uint8 {
+	size := uint64(abs(residual))
+	n := uint(bits.Len64(size|2)-2) & 31
+	return firstBucket - 1 + uint8(2*n) + uint8(size>>n)
 }
 
 // A symbol holds its meaning in a form that needs no branch: (value&keep)^flip, plus or minus an amount.
@@ -118,6 +112,11 @@ type symbol struct {
 
 func amountSymbol(least int64, plainBits uint8) symbol {
 	return symbol{keep: -1, least: int32(least - 1), plainBits: plainBits, plainMask: 1<<plainBits - 1}
+}
+
+// plain returns the plain bits that make the residual.
+func (s *symbol) plain(residual int64) uint32 {
+	return (uint32(abs(residual)-int64(s.least)-1)<<1 | uint32(residual>>63&1)) & s.plainMask
 }
 
 // apply returns what the symbol makes of v, before wrapping. Its plain bits are the first of word.

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -84,31 +85,51 @@ func TestOnlyANewVersionAllocates(t *testing.T) {
 func BenchmarkRow(b *testing.B) {
 	const age = 3
 	m := runners(b, 100, 9*tickRate)
-	c := last(m.learn(age))
+	c, rows := last(m.learn(age)), float64(100*(len(m.rows)-age))
 	w, out := bitstream.NewWriter(make([]byte, 1<<20)), make([]int32, len(m.rows[0][0]))
-	l, rows := codec.NewLearner(m.schema, tickRate), float64(100*(len(m.rows)-age))
-	run := func(name string, visit func(base, cur []int32), start, endTick func()) {
+	encode := func(base, cur []int32) { c.Encode(w, 0, schema.All, base, cur, age) }
+	play := func(visit func(base, cur []int32)) {
+		for tick := age; tick < len(m.rows); tick++ {
+			m.each(tick, age, visit)
+		}
+	}
+	play(encode)
+	r := bitstream.NewReader(w.Bytes())
+	run := func(name string, reset func(), visit func(base, cur []int32)) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				start()
-				for tick := age; tick < len(m.rows); tick++ {
-					m.each(tick, age, visit)
-					endTick()
-				}
+				reset()
+				play(visit)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/rows, "ns/row")
 			b.ReportMetric(float64(w.Len())/rows, "bits/row")
 		})
 	}
-	encode := func(base, cur []int32) { c.Encode(w, 0, schema.All, base, cur, age) }
-	for tick := age; tick < len(m.rows); tick++ {
-		m.each(tick, age, encode)
-	}
-	r := bitstream.NewReader(w.Bytes())
-	run("encode", encode, w.Reset, func() {})
-	run("decode", func(base, _ []int32) { c.Decode(r, 0, schema.All, base, out, age) }, r.Reset, func() {})
-	// The first seconds of a match, in which rounds of learning are closest together.
-	run("learn", func(base, cur []int32) { l.Observe(0, schema.All, base, cur, age) },
-		func() { b.StopTimer(); l = codec.NewLearner(m.schema, tickRate); b.StartTimer() }, func() { l.Propose(c) })
+	run("encode", w.Reset, encode)
+	run("decode", r.Reset, func(base, _ []int32) { c.Decode(r, 0, schema.All, base, out, age) })
 	require.NoError(b, r.Err())
+}
+
+// BenchmarkLearner plays 70 seconds of 100 rows a tick, which takes in every length of interval.
+func BenchmarkLearner(b *testing.B) {
+	const age = 3
+	m := runners(b, 100, 70*tickRate)
+	best := slices.Repeat([]time.Duration{time.Hour}, len(m.rows)) // by tick
+	for b.Loop() {
+		c, l := codec.Default(m.schema, tickRate), codec.NewLearner(m.schema, tickRate)
+		for tick := range m.rows {
+			start := time.Now()
+			m.each(tick, age, func(base, cur []int32) { l.Observe(0, schema.All, base, cur, age) })
+			if next := l.Propose(c); next != nil {
+				c = next
+			}
+			best[tick] = min(best[tick], time.Since(start))
+		}
+	}
+	var total time.Duration
+	for _, d := range best {
+		total += d
+	}
+	b.ReportMetric(float64(total)/1e3/float64(len(best)), "µs/tick")
+	b.ReportMetric(float64(slices.Max(best))/1e3, "µs/worst-tick")
 }

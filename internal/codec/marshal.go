@@ -34,7 +34,7 @@ var recent struct {
 }
 
 type recentCodes struct {
-	schema uint64
+	schema []byte
 	codes  *Codes
 }
 
@@ -43,12 +43,12 @@ func Unmarshal(s *schema.Schema, tickRate int, data []byte) (*Codes, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("the row codes take %d bytes; the limit is %d", len(data), MaxSize)
 	}
-	hash := s.TypesHash()
+	key := s.Marshal()
 	recent.Lock()
 	defer recent.Unlock()
 	var l *layout
 	for _, e := range recent.entries {
-		if e.codes != nil && e.schema == hash && e.codes.layout.tickRate == tickRate {
+		if e.codes != nil && bytes.Equal(e.schema, key) && e.codes.layout.tickRate == tickRate {
 			if l = e.codes.layout; bytes.Equal(e.codes.data, data) {
 				return e.codes, nil
 			}
@@ -62,7 +62,7 @@ func Unmarshal(s *schema.Schema, tickRate int, data []byte) (*Codes, error) {
 		return nil, fmt.Errorf("the row codes are damaged: %w", err)
 	}
 	copy(recent.entries[1:], recent.entries[:])
-	recent.entries[0] = recentCodes{hash, c}
+	recent.entries[0] = recentCodes{key, c}
 	return c, nil
 }
 
