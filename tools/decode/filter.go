@@ -34,6 +34,11 @@ func AtTime(elapsed time.Duration) Mark { return Mark{elapsed: elapsed, kind: by
 // AtTick marks a tick. A packet is at the tick of its connection's newest snapshot.
 func AtTick(tick uint32) Mark { return Mark{tick: tick, kind: byTick} }
 
+// Backwards reports whether From is after To, so that the filter can pick nothing.
+func (f *Filter) Backwards() bool {
+	return f.From.kind == f.To.kind && (f.From.elapsed > f.To.elapsed || f.From.tick > f.To.tick)
+}
+
 // picks reports whether the filter picks a packet of c, which may be nil. Until the packet is read its player and
 // tick may be yet to come, and the answer is whether it might.
 func (f *Filter) picks(record int, elapsed time.Duration, c *connection, read bool) bool {

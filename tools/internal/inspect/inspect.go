@@ -4,11 +4,15 @@ package inspect
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -35,60 +39,106 @@ type Job struct {
 // Run does the job. Cancelling ctx ends it early and cleanly, and so does a reader who closes Stdout.
 // What was decoded before an error is shown all the same.
 func (j *Job) Run(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	out := &printer{Writer: bufio.NewWriterSize(j.Stdout, 64<<10), colour: j.Colour && !j.JSON}
-	options := decode.Options{Filter: j.Filter}
-	summary, shown := j.Summary || j.HTML != "", 0
-	if !summary {
-		options.Each = func(p *decode.Packet) {
-			if j.Pick.keep(p) {
-				shown++
-				j.show(out, p)
-			}
-			if p.Record == j.Filter.Record {
-				cancel()
-			}
-		}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	r := run{Job: j, out: &printer{Writer: bufio.NewWriterSize(j.Stdout, 64<<10), colour: j.Colour && !j.JSON}, stop: stop}
+	defer r.closeFiles()
+	in, err := r.open()
+	if err != nil {
+		return err
 	}
-	d := decode.NewDecoder(options)
-	for _, path := range j.KeyLogs {
-		log, err := os.Open(path)
-		if err != nil {
-			return fmt.Errorf("cannot read the key log: %w", err)
-		}
-		defer log.Close()
-		if err := d.AddKeys(log); err != nil {
-			fmt.Fprintf(j.Stderr, "warning: %s: %v\n", path, err)
-		}
-	}
-	readErr := j.read(ctx, d, out, summary)
-	if errors.Is(readErr, decode.ErrFormat) || errors.As(readErr, new(*os.PathError)) && d.Summary().Packets == 0 {
+	readErr := r.read(ctx, in)
+	if errors.Is(readErr, decode.ErrFormat) {
 		return readErr
 	}
-	s := d.Summary()
+	s := r.decoder.Summary()
 	if ctx.Err() != nil {
 		readErr, s.Truncated = nil, false
 		if j.Filter.Record == 0 {
 			s.Notes = append(s.Notes, "interrupted: this is the capture only as far as it was read")
 		}
 	}
-	var pageErr error
-	if summary {
-		pageErr = j.report(out, s)
-	}
-	if err := out.Flush(); isClosedPipe(err) {
-		return nil
+	pageErr := r.report(s)
+	if err := r.out.Flush(); isClosedPipe(err) {
+		return pageErr
 	} else if err != nil {
 		return fmt.Errorf("writing the output: %w", err)
 	}
-	if !summary {
-		j.remark(s, shown)
+	if !j.sums() {
+		r.remark(s)
 	}
-	if readErr != nil {
-		return readErr
+	return cmp.Or(readErr, pageErr)
+}
+
+// A run is a Job under way.
+type run struct {
+	*Job
+	out     *printer
+	decoder *decode.Decoder
+	files   []*os.File
+	shown   int
+	stop    func()
+}
+
+func (j *Job) sums() bool { return j.Summary || j.HTML != "" }
+
+// open sets up the decoder with its keys, and returns the capture. It finds what would fail before the long part starts.
+func (r *run) open() (io.Reader, error) {
+	options := decode.Options{Filter: r.Filter}
+	if !r.sums() {
+		options.Each = r.each
 	}
-	return pageErr
+	r.decoder = decode.NewDecoder(options)
+	if r.HTML != "" {
+		if _, err := os.Stat(filepath.Dir(r.HTML)); err != nil {
+			return nil, fmt.Errorf("cannot write the page: %w", err)
+		}
+	}
+	for _, path := range r.KeyLogs {
+		log, err := r.openFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the key log: %w", err)
+		}
+		if err := r.decoder.AddKeys(log); err != nil {
+			fmt.Fprintf(r.Stderr, "warning: %s: %v\n", safe(path), err)
+		}
+	}
+	if r.Path == "-" {
+		if isTerminal(r.Stdin) {
+			return nil, errors.New("standard input is a terminal: pipe a capture in, or name a file")
+		}
+		return r.Stdin, nil
+	}
+	f, err := r.openFile(r.Path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the capture: %w", err)
+	}
+	return f, nil
+}
+
+func (r *run) openFile(path string) (*os.File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r.files = append(r.files, f)
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder: name a file in it", path)
+	}
+	if page, err := os.Stat(r.HTML); err == nil && os.SameFile(info, page) {
+		return nil, fmt.Errorf("--html would overwrite %s: choose another name", path)
+	}
+	return f, nil
+}
+
+func (r *run) closeFiles() {
+	for _, f := range r.files {
+		f.Close()
+	}
 }
 
 func (j *Job) name() string {
@@ -98,16 +148,8 @@ func (j *Job) name() string {
 	return j.Path
 }
 
-func (j *Job) read(ctx context.Context, d *decode.Decoder, out *printer, summary bool) error {
-	in, size := j.Stdin, int64(-1)
-	if j.Path != "-" {
-		f, err := os.Open(j.Path)
-		if err != nil {
-			return fmt.Errorf("cannot read the capture: %w", err)
-		}
-		defer f.Close()
-		in = f
-	}
+func (r *run) read(ctx context.Context, in io.Reader) error {
+	size := int64(-1)
 	if f, ok := in.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
 			size = info.Size()
@@ -116,22 +158,30 @@ func (j *Job) read(ctx context.Context, d *decode.Decoder, out *printer, summary
 	if size < 0 {
 		in = detach(ctx, in)
 	}
-	// Packets that scroll by on the same terminal are progress enough.
-	if IsTerminal(j.Stderr) && (summary || !IsTerminal(j.Stdout) && size >= 0) {
-		bar := newBar(j.Stderr, size)
+	// A listing shows its own progress, unless it goes to a file. One that goes to a pipe may be on its way to a pager.
+	if isTerminal(r.Stderr) && size != 0 && (r.sums() || isFile(r.Stdout)) {
+		bar := newBar(r.Stderr, size)
 		defer bar.Close()
 		in = io.TeeReader(in, bar)
 	}
-	if err := d.Read(&feed{ctx, in, out}); err != nil {
-		return fmt.Errorf("%s: %w", j.name(), err)
+	if err := r.decoder.Read(&feed{ctx, in, r.out}); err != nil {
+		return fmt.Errorf("%s: %w", r.name(), err)
 	}
 	return nil
 }
 
-// IsTerminal reports whether w is a terminal.
-func IsTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+func isFile(stream any) bool {
+	f, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 func newBar(w io.Writer, size int64) *progressbar.ProgressBar {
@@ -140,44 +190,62 @@ func newBar(w io.Writer, size int64) *progressbar.ProgressBar {
 		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 }
 
-func (j *Job) show(out *printer, p *decode.Packet) {
-	one := j.Filter.Record != 0
-	switch {
-	case j.JSON && one:
-		out.json(struct {
+func (r *run) each(p *decode.Packet) {
+	one := r.Filter.Record != 0
+	if one {
+		r.stop()
+	}
+	if !r.Pick.keep(p) {
+		return
+	}
+	switch r.shown++; {
+	case r.JSON && one:
+		r.out.json(struct {
 			*decode.Packet
 			Spans []decode.Span `json:"spans"`
 		}{p, p.Spans})
-	case j.JSON:
-		out.json(p)
+	case r.JSON:
+		r.out.json(p)
 	default:
-		if out.packet(p); one {
-			out.bitMap(p)
+		if r.out.packet(p); one {
+			r.out.bitMap(p)
 		}
 	}
 }
 
-func (j *Job) report(out *printer, s *decode.Summary) error {
-	if j.JSON {
-		out.json(s)
-	} else {
-		out.summary(s)
+func (r *run) report(s *decode.Summary) error {
+	switch {
+	case !r.sums():
+	case r.JSON:
+		r.out.json(s)
+	default:
+		r.out.summary(s)
 	}
-	if j.HTML == "" {
+	if r.HTML == "" {
 		return nil
 	}
-	if err := writePage(j.HTML, j.name(), s); err != nil {
+	if err := writePage(r.HTML, r.name(), s); err != nil {
 		return fmt.Errorf("cannot write the page: %w", err)
 	}
 	return nil
 }
 
 // remark follows a listing with what it lacks.
-func (j *Job) remark(s *decode.Summary, shown int) {
+func (r *run) remark(s *decode.Summary) {
 	for _, note := range s.Notes {
-		fmt.Fprintln(j.Stderr, "note:", safe(note))
+		fmt.Fprintln(r.Stderr, "note:", safe(note))
 	}
-	if shown == 0 {
-		fmt.Fprintf(j.Stderr, "note: no tickwire packet to show among %d records, of which %d are UDP\n", s.Packets, s.UDPDatagrams)
+	if r.shown > 0 {
+		return
+	}
+	fmt.Fprintf(r.Stderr, "note: no tickwire packet to show among %d records, of which %d are UDP\n", s.Packets, s.UDPDatagrams)
+	var names []string
+	for _, u := range s.Uses {
+		if _, name, ok := strings.Cut(u.Group, "."); ok && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(r.Pick.Tables) > 0 && len(names) > 0 {
+		fmt.Fprintln(r.Stderr, "note: the tables and events are", strings.Join(names, ", "))
 	}
 }

@@ -147,12 +147,14 @@ func tilesOf(s *decode.Summary) (tiles []tile) {
 	for i, box := range squarify(mapBox, sizes) {
 		g, hue := groups[i], hues[i%len(hues)]
 		t := add(box, hue, g.Use, "")
-		if both := t.Label + " " + t.Share; fits(box, both, 1) {
-			t.Label = both
-		}
+		short := g.Name[strings.Index(g.Name, ".")+1:]
 		inner := box.inset(2, 2)
-		if t.Group, t.Share = true, ""; strings.TrimSpace(t.Label) != "" {
-			inner = box.inset(lineHeight+5, 2)
+		t.Group, t.Label, t.Share = true, "", ""
+		for _, label := range []string{g.Name + " " + percent(size(g.Use), size(total)), g.Name, short} {
+			if fits(box, label+" ", 1) { // bold is wider
+				t.Label, inner = label, box.inset(lineHeight+5, 2)
+				break
+			}
 		}
 		if inner.W < 1 || inner.H < 1 {
 			continue
