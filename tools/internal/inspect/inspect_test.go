@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -92,7 +94,8 @@ func TestTextFromACaptureStaysText(t *testing.T) {
 	for _, j := range []Job{{}, {JSON: true}, {Summary: true, JSON: true}, {HTML: page}} {
 		text, _ := output(t, j)
 		assert.Contains(t, text, "script")
-		assert.Equal(t, -1, strings.IndexFunc(text, func(r rune) bool { return r != '\n' && unprintable(r) }))
+		assert.Equal(t, -1, strings.IndexFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }))
+		assert.True(t, utf8.ValidString(text))
 		assert.NotContains(t, text, "\n<script>")
 	}
 	html, err := os.ReadFile(page)
