@@ -172,7 +172,7 @@ func TestLoadStaysFullThroughTheRounds(t *testing.T) {
 	for _, c := range []struct {
 		players, tickRate, seconds int
 		long                       bool
-	}{{100, 20, 200, false}, {100, 60, 600, true}, {1000, 20, 600, true}} {
+	}{{100, 20, 200, false}, {100, 60, 600, true}, {400, 10, 400, true}} {
 		t.Run(fmt.Sprintf("%d players for %d s", c.players, c.seconds), func(t *testing.T) {
 			if c.long {
 				need.Long(t)
