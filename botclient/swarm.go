@@ -1,0 +1,238 @@
+// Package botclient load-tests a server with a swarm of headless players, and reports what they felt.
+//
+// A bot is a real client with its own socket. It sends a packet each tick, decodes every snapshot, predicts and
+// interpolates, and lets the game's Bot choose its inputs from what it drew:
+//
+//	report, err := botclient.Run(ctx, MyGame, "localhost:7777", botclient.Config{Count: 100, Duration: time.Minute})
+//	if err != nil {
+//		return err // it could not start, or nobody answered
+//	}
+//	fmt.Println(*report.RTTMsP99, report.Err())
+//
+// [Merge] combines the reports of swarms on several machines. A [Tally] makes the same report of clients that
+// something else drives, such as a simulation.
+package botclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/netsim"
+)
+
+// Config sets up a swarm. The zero value is 100 bots that join at once and play until the context ends.
+type Config struct {
+	// Count is the number of bots, at most 16,383.
+	Count int
+	// Ramp is the time over which they join.
+	Ramp time.Duration
+	// Duration is how long the run lasts, the ramp included. Zero is until the context ends, or no bot is left.
+	Duration time.Duration
+	// Churn, if set, is how long a bot stays on average, give or take a half. A new player then takes its place.
+	Churn time.Duration
+	// Links are shared out among the bots. With none, bots have the network as it is.
+	Links []Link
+	// Seed decides what the bots and their links do.
+	Seed uint64
+
+	// ServerKey, if set, is pinned. With a TokenKey, each bot mints its own token, for a random player id.
+	ServerKey transport.PublicKey
+	TokenKey  transport.TokenKey
+	// DialTimeout is how long the server's first answer is waited for. The default is 4 s, or 15 s on a bad link,
+	// which may begin in an outage.
+	DialTimeout time.Duration
+
+	// Workers is how many goroutines drive the bots. The default is one for each 1,000, up to GOMAXPROCS.
+	Workers int
+	// Record, if set, is called before each connection, from any goroutine. The connection's client gets the recorder,
+	// and done is called when it has ended. The name is unique in the run, and safe as a file's.
+	Record func(name string) (recorder client.Recorder, done func() error, err error)
+	// Progress, if set, is called once a second, on a goroutine that drives no bots.
+	Progress func(Progress)
+	// Logger hears when the swarm itself is the bottleneck. The default is silence.
+	Logger *slog.Logger
+}
+
+// A Link is a simulated network for some of the bots.
+type Link struct {
+	// Name is for the report.
+	Name    string
+	Profile netsim.Profile
+	// Weight is this link's share of the bots, against the others', up to 10,000. Zero counts as 1.
+	Weight int
+}
+
+// Progress says how a run stands. Its figures are those of a recent second.
+type Progress struct {
+	Elapsed                   time.Duration
+	Playing, Dropped, Refused int
+	Figures
+}
+
+const (
+	maxLinks  = 1024
+	maxWeight = 10_000
+	// botsPerWorker is what one core can drive at 60 Hz.
+	botsPerWorker = 1000
+	// noLink names the network as it is.
+	noLink = "none"
+)
+
+func (c *Config) settle() error {
+	c.Count, c.Logger = cmp.Or(c.Count, 100), cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	switch {
+	case c.Count < 1 || c.Count > schema.MaxPlayers:
+		return fmt.Errorf("there are %d bots, but must be from 1 to %d", c.Count, schema.MaxPlayers)
+	case min(c.Ramp, c.Duration, c.Churn, c.DialTimeout) < 0 || c.Workers < 0:
+		return errors.New("a swarm's durations and its number of workers cannot be negative")
+	case c.Duration > 0 && c.Ramp >= c.Duration:
+		return fmt.Errorf("a ramp of %v does not fit a run of %v", c.Ramp, c.Duration)
+	case len(c.Links) > maxLinks:
+		return fmt.Errorf("there are %d links, but may be at most %d", len(c.Links), maxLinks)
+	}
+	c.Workers = min(cmp.Or(c.Workers, min(1+(c.Count-1)/botsPerWorker, runtime.GOMAXPROCS(0))), c.Count)
+	for _, l := range c.Links {
+		if l.Weight < 0 || l.Weight > maxWeight {
+			return fmt.Errorf("link %s has a weight of %d, but must have from 1 to %d", l.Name, l.Weight, maxWeight)
+		}
+		if err := l.Profile.Validate(); err != nil {
+			return fmt.Errorf("link %s: %w", l.Name, err)
+		}
+	}
+	if len(c.Links) == 0 {
+		c.Links = []Link{{Name: noLink}}
+	}
+	return nil
+}
+
+// deal gives each bot a link, so that the first n bots have the right mix for any n, as during a ramp.
+func deal(links []Link, bots int) []*Link {
+	dealt, credit := make([]*Link, bots), make([]int, len(links))
+	for bot := range dealt {
+		best, total := 0, 0
+		for i := range links {
+			weight := max(links[i].Weight, 1)
+			credit[i], total = credit[i]+weight, total+weight
+			if credit[i] > credit[best] {
+				best = i
+			}
+		}
+		dealt[bot], credit[best] = &links[best], credit[best]-total
+	}
+	return dealt
+}
+
+// A swarm is what the workers of one run share.
+type swarm struct {
+	Config
+	rules   *engine.Rules
+	address string
+	server  netip.AddrPort
+	start   time.Time
+	abort   context.CancelCauseFunc
+	// answered is set once any bot has heard from the server.
+	answered atomic.Bool
+}
+
+// A failure ends a run early, unlike its context's own end.
+type failure struct{ error }
+
+// Run plays in the match at an address such as "example.org:7777", leaves it, and returns the report.
+// The end of the context is an ordinary end. An error says that the run could not start or go on, as when no
+// server answers; [Report.Err] says whether any bot was refused or dropped.
+func Run(ctx context.Context, rules game.Rules, address string, config Config) (Report, error) {
+	s := &swarm{Config: config, rules: new(engine.Rules), address: address}
+	if err := cmp.Or(rules.Compile(s.rules), s.settle(), checkFileLimit(s.Count)); err != nil {
+		return Report{}, err
+	}
+	if err := s.findServer(ctx); err != nil {
+		return Report{}, err
+	}
+	ctx, s.abort = context.WithCancelCause(ctx)
+	defer s.abort(nil)
+	s.start = time.Now()
+
+	workers := s.hire()
+	var running sync.WaitGroup
+	for _, w := range workers {
+		running.Go(func() { w.run(ctx) })
+	}
+	done := make(chan struct{})
+	go func() {
+		running.Wait()
+		close(done)
+	}()
+	s.watch(workers, done)
+
+	reports := make([]Report, len(workers))
+	for i, w := range workers {
+		reports[i] = w.report
+	}
+	cause, _ := errors.AsType[failure](context.Cause(ctx))
+	return Merge(reports...), cause.error
+}
+
+func (s *swarm) hire() []*worker {
+	workers := make([]*worker, s.Workers)
+	for i := range workers {
+		workers[i] = &worker{swarm: s, tally: NewTally(), rate: cmp.Or(s.rules.TickRate, 60)}
+	}
+	for i, link := range deal(s.Links, s.Count) {
+		joinAt := s.start.Add(s.Ramp / time.Duration(s.Count) * time.Duration(i))
+		workers[i%len(workers)].add(slot{number: i + 1, link: link, due: joinAt})
+	}
+	return workers
+}
+
+const (
+	// latePercent of the frames may be late before the swarm says that it is the bottleneck, judged over lateWindow seconds.
+	latePercent = 2
+	lateWindow  = 2
+	// warningInterval keeps that warning from filling a log.
+	warningInterval = 30 * time.Second
+)
+
+// watch reports on the workers until they are done.
+func (s *swarm) watch(workers []*worker, done <-chan struct{}) {
+	var before status
+	var warnedAt time.Time
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for second := 1; ; second++ {
+		select {
+		case <-done:
+			return
+		case <-ticker.C:
+		}
+		var now status
+		for _, w := range workers {
+			now.add(w.status.Load())
+		}
+		if s.Progress != nil {
+			s.Progress(Progress{time.Since(s.start), now.playing, now.dropped, now.refused, now.recent.figures()})
+		}
+		if second%lateWindow != 0 {
+			continue
+		}
+		late, frames := now.late-before.late, now.frames-before.frames
+		if 100*late > latePercent*frames && time.Since(warnedAt) > warningInterval {
+			warnedAt = time.Now()
+			s.Logger.Warn("the swarm itself is the bottleneck, so its figures make the server look worse: give it more cores, or run fewer bots here",
+				"late_frames_pct", 100*late/frames, "bots", now.playing, "workers", len(workers))
+		}
+		before = now
+	}
+}

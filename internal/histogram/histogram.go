@@ -1,0 +1,86 @@
+// Package histogram keeps distributions of durations that can be saved, and merged without loss.
+package histogram
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	hdr "github.com/HdrHistogram/hdrhistogram-go"
+)
+
+// Longest is the most that is recorded. Longer durations count as this.
+const Longest = time.Minute
+
+// A Recorder collects durations to the microsecond or to 1%, whichever is coarser. Adding allocates nothing.
+type Recorder struct{ h *hdr.Histogram }
+
+// NewRecorder returns an empty recorder.
+func NewRecorder() Recorder { return Recorder{hdr.New(1, Longest.Microseconds(), 2)} }
+
+// Add records one duration.
+func (r Recorder) Add(d time.Duration) {
+	_ = r.h.RecordValue(min(max(d, 0), Longest).Microseconds()) // it is in range
+}
+
+// Reset forgets everything.
+func (r Recorder) Reset() { r.h.Reset() }
+
+// Percentile returns the duration that p percent of those recorded do not exceed.
+func (r Recorder) Percentile(p float64) time.Duration {
+	return time.Duration(r.h.ValueAtQuantile(p)) * time.Microsecond
+}
+
+// Histogram returns what has been recorded.
+func (r Recorder) Histogram() (h Histogram) {
+	for _, bar := range r.h.Distribution() {
+		if bar.Count > 0 {
+			h = append(h, [2]int64{bar.To, bar.Count})
+		}
+	}
+	return h
+}
+
+// A Histogram lists its buckets that are not empty, in rising order: the longest duration in each, in microseconds, and its count.
+type Histogram [][2]int64
+
+// Merge returns the histogram of both sets of durations.
+func (h Histogram) Merge(other Histogram) (merged Histogram) {
+	all := slices.Concat(h, other)
+	slices.SortFunc(all, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	for _, bucket := range all {
+		if last := len(merged) - 1; last >= 0 && merged[last][0] == bucket[0] {
+			merged[last][1] += bucket[1]
+		} else {
+			merged = append(merged, bucket)
+		}
+	}
+	return merged
+}
+
+// Millis returns the duration that the given percentage does not exceed, or nil if the histogram is empty.
+func (h Histogram) Millis(percent int64) *float64 {
+	var total, seen int64
+	for _, bucket := range h {
+		total += bucket[1]
+	}
+	for _, bucket := range h {
+		if seen += bucket[1]; seen*100 >= total*percent {
+			return new(float64(bucket[0]) / 1000)
+		}
+	}
+	return nil
+}
+
+// Check returns an error for a histogram that no Recorder can have made.
+func (h Histogram) Check() error {
+	previous := int64(-1)
+	for _, bucket := range h {
+		if bucket[0] <= previous || bucket[0] > 2*Longest.Microseconds() || bucket[1] < 1 || bucket[1] > 1<<40 {
+			return errors.New("a histogram's buckets are out of order or out of range")
+		}
+		previous = bucket[0]
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+//go:build !js
+
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tickwire/tickwire/botclient"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/netsim"
+)
+
+type botsOptions struct {
+	config       botclient.Config
+	tokenKeyFile string
+	html         string
+	limits       limits
+	// forDemo has the swarm end when its standard input does, so that it never outlives the demo that started it.
+	forDemo bool
+}
+
+func (a *app) botsCommand() *cobra.Command {
+	o := botsOptions{config: botclient.Config{Count: 100}}
+	cmd := &cobra.Command{
+		Use: "bots ADDR", Short: "Load a server with a swarm of bots, one socket each", Args: needs("the server's ADDR, such as localhost:7777"),
+		Long: "Load a server with a swarm of bots, one socket each, and report what they felt.\n" +
+			"It exits with 1 if any bot could not join or was dropped.",
+		Example: a.examples(
+			"bots localhost:7777 --duration 30s",
+			"bots example.org:7777 --count 1000 --ramp 20s --churn 1m --link 70:clean --link 25:wifi --link 5:mobile --html load.html",
+			"bots localhost:7777 --duration 1m --fail-if 'rtt_ms_p99>50' --json > swarm.json"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.bots(cmd.Context(), &o, args[0]) },
+	}
+	flags := cmd.Flags()
+	intFlag(flags, &o.config.Count, "count", 1, schema.MaxPlayers, "the number of bots")
+	durationFlag(flags, &o.config.Duration, "duration", "how long to run, the ramp included (default: until Ctrl-C)")
+	swarmFlags(flags, &o.config)
+	seedFlag(flags, &o.config.Seed, "decides what the bots and their links do (default: a random one)")
+	serverKeyFlag(flags, &o.config.ServerKey, "the server's public key, to pin")
+	flags.StringVar(&o.tokenKeyFile, "token-key", "", "a `file` with the server's token key, for the bots to mint their own tokens")
+	durationFlag(flags, &o.config.DialTimeout, "dial-timeout", "how long to wait for the server's first answer (default: 4s, or 15s on a --link)")
+	intFlag(flags, &o.config.Workers, "workers", 1, 256, "goroutines that drive the bots (default: one for each 1,000, up to the cores)")
+	flags.StringVar(&o.html, "html", "", "write the report as a page, with plots, to this `file`")
+	o.limits.add(flags, botclient.Report{})
+	flags.BoolVar(&o.forDemo, "for-demo", false, "")
+	_ = flags.MarkHidden("for-demo") // it exists
+	return cmd
+}
+
+// swarmFlags adds the flags that bots and demo share.
+func swarmFlags(flags *pflag.FlagSet, c *botclient.Config) {
+	durationFlag(flags, &c.Ramp, "ramp", "the time over which the bots join (default: at once)")
+	durationFlag(flags, &c.Churn, "churn", "how long a bot stays, on average, before a new one takes its place (default: for good)")
+	flags.Var(&funcFlag{kind: "link", repeats: true, set: func(text string) error {
+		link, err := parseWeightedLink(text)
+		c.Links = append(c.Links, link)
+		return err
+	}}, "link", linkUsage+"; repeat it for a mix, with weights such as 3:wifi")
+}
+
+func parseWeightedLink(text string) (link botclient.Link, err error) {
+	digits, spec, weighted := strings.Cut(text, ":")
+	if link.Weight, err = strconv.Atoi(strings.TrimSuffix(digits, "%")); !weighted || err != nil {
+		link.Weight, spec = 1, text
+	}
+	if link.Weight < 1 || link.Weight > 10_000 {
+		return link, fmt.Errorf("a weight is from 1 to 10000, not %d", link.Weight)
+	}
+	if link.Name = cmp.Or(spec, "none"); link.Name == "none" {
+		return link, nil
+	}
+	link.Profile, err = netsim.Parse(spec)
+	return link, err
+}
+
+func checkRamp(c *botclient.Config) error {
+	if c.Duration > 0 && c.Ramp >= c.Duration {
+		return usagef("--ramp %v does not fit in --duration %v, which includes it", c.Ramp, c.Duration)
+	}
+	return nil
+}
+
+func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err error) {
+	c := &o.config
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return usagef("%q is not a host and a port, such as localhost:7777", address)
+	}
+	if err := checkRamp(c); err != nil {
+		return err
+	}
+	if c.TokenKey, err = loadKey(a, o.tokenKeyFile, transport.LoadTokenKey); err != nil {
+		return err
+	}
+	if o.forDemo {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		go func() {
+			_, _ = io.Copy(io.Discard, a.stdin)
+			cancel()
+		}()
+	}
+	c.Seed, c.Logger = cmp.Or(c.Seed, rand.Uint64()), a.log
+	if isTerminal(a.stderr) {
+		c.Progress = func(p botclient.Progress) { fmt.Fprintf(a.stderr, "%s%s\r", clearLine, progressLine(p, c)) }
+	}
+	report, err := botclient.Run(ctx, a.game, address, *c)
+	if c.Progress != nil {
+		fmt.Fprint(a.stderr, clearLine)
+	}
+	if err != nil && report.Joins == 0 {
+		return err
+	}
+	checked := a.report(o.limits, report)
+	if o.forDemo {
+		return cmp.Or(err, checked)
+	}
+	return cmp.Or(err, report.Err(), checked)
+}
+
+const clearLine = "\r\x1b[K"
+
+// progressLine fits 80 columns.
+func progressLine(p botclient.Progress, c *botclient.Config) string {
+	line := p.Elapsed.Round(time.Second).String()
+	if c.Duration > 0 {
+		line += "/" + c.Duration.String()
+	}
+	line += fmt.Sprintf("  %d/%d bots", p.Playing, c.Count)
+	if failed := p.Dropped + p.Refused; failed > 0 {
+		line += fmt.Sprintf("  %d failed", failed)
+	}
+	for _, f := range []struct {
+		format string
+		value  *float64
+	}{{"  %.0f snap/s", p.SnapshotsPerS}, {"  rtt %.1f ms", p.RTTMsP50}, {"  loss %.1f%%", p.LossPct}, {"  %.0f kbit/s", p.DownKbitS}} {
+		if f.value != nil {
+			line += fmt.Sprintf(f.format, *f.value)
+		}
+	}
+	return line
+}

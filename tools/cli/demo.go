@@ -1,0 +1,143 @@
+//go:build !js
+
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickwire/tickwire/botclient"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+type demoOptions struct {
+	host   hostOptions
+	swarm  botclient.Config
+	out    string
+	limits limits
+}
+
+// guestSeats are kept free beside the bots, for people.
+const guestSeats = 4
+
+func (a *app) demoCommand() *cobra.Command {
+	o := demoOptions{host: hostOptions{listen: "127.0.0.1:0"}, swarm: botclient.Config{Count: 100, Duration: 10 * time.Second}}
+	cmd := &cobra.Command{
+		Use: "demo", Short: "Play a match of bots over real loopback UDP, and print what it cost", Args: needs(),
+		Long: "Play a match of bots over real, encrypted loopback UDP, and print what it cost.\n" +
+			"It leaves match.pcapng, match.rec and report.html in --out.",
+		Example: a.examples("demo", "demo --bots 500 --link wifi --out run1", "demo --json --fail-if 'tick_ms_p99>4'"),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), &o) },
+	}
+	flags := cmd.Flags()
+	intFlag(flags, &o.swarm.Count, "bots", 1, schema.MaxPlayers-guestSeats, "the number of bots")
+	durationFlag(flags, &o.swarm.Duration, "duration", "how long to play; 0 is until Ctrl-C")
+	flags.StringVar(&o.out, "out", "", "the `folder` for the files (default: a new temporary one)")
+	a.matchFlags(flags, &o.host.config)
+	swarmFlags(flags, &o.swarm)
+	o.limits.add(flags, serveReport{}, botclient.Report{})
+	return cmd
+}
+
+func (a *app) demo(ctx context.Context, o *demoOptions) (err error) {
+	if err := checkRamp(&o.swarm); err != nil {
+		return err
+	}
+	temporary := o.out == ""
+	if temporary {
+		o.out, err = os.MkdirTemp("", a.name+"-demo-")
+	} else {
+		err = os.MkdirAll(o.out, 0o777)
+	}
+	if err != nil {
+		return err
+	}
+	o.host.capture = filepath.Join(o.out, "match.pcapng")
+	o.host.config.MaxPlayers = o.swarm.Count
+	h, err := a.openHost(&o.host)
+	if err != nil {
+		if temporary {
+			_ = os.Remove(o.out)
+		}
+		return err
+	}
+
+	// The server outlasts a Ctrl-C until the bots have left, or they would count as dropped.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	served := make(chan error, 1)
+	args := demoSwarmArgs(h, &o.swarm)
+	go func() { served <- h.run(serving) }()
+	swarm, swarmErr := a.runSelf(ctx, args)
+	stopServing()
+	if err = <-served; swarmErr != nil {
+		return cmp.Or(err, swarmErr)
+	}
+
+	failed := swarm.Err()
+	swarm.Detail = nil // the result is one flat object
+	checked := a.report(o.limits, swarm, h.report(), demoFiles{o.out})
+	return cmp.Or(err, failed, checked)
+}
+
+type demoFiles struct {
+	Out string `json:"out" help:"has match.pcapng, match.rec and report.html"`
+}
+
+func demoSwarmArgs(h *host, c *botclient.Config) []string {
+	args := []string{"bots", h.socket.LocalAddr().String(), "--for-demo", "--json"}
+	add := func(flag string, value any) { args = append(args, fmt.Sprintf("--%s=%v", flag, value)) }
+	add("game", h.game.Name)
+	add("server-key", h.server.PublicKey())
+	add("seed", h.server.Config().Seed)
+	add("count", c.Count)
+	add("duration", c.Duration)
+	add("ramp", c.Ramp)
+	add("churn", c.Churn)
+	add("log-level", h.logging.level)
+	if h.logging.json {
+		add("log-format", "json")
+	}
+	for _, link := range c.Links {
+		add("link", fmt.Sprintf("%d:%s", link.Weight, link.Name))
+	}
+	return args
+}
+
+// runSelf runs a swarm as a second process of this program, so that the server's time and allocations are its own.
+func (a *app) runSelf(ctx context.Context, args []string) (botclient.Report, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return botclient.Report{}, fmt.Errorf("cannot start the bots: %w", err)
+	}
+	var out bytes.Buffer
+	cmd := exec.Command(self, args...)
+	cmd.Stdout, cmd.Stderr = &out, a.stderr
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, envPrefix) })
+	lifeline, err := cmd.StdinPipe()
+	if err != nil {
+		return botclient.Report{}, fmt.Errorf("cannot start the bots: %w", err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = lifeline.Close() })()
+	if err := cmd.Run(); err != nil {
+		if _, ran := errors.AsType[*exec.ExitError](err); ran {
+			return botclient.Report{}, fmt.Errorf("the bots have failed, with %w", err)
+		}
+		return botclient.Report{}, fmt.Errorf("cannot start the bots: %w", err)
+	}
+	report, err := botclient.ReadReport(&out)
+	if err != nil {
+		return report, fmt.Errorf("cannot read the bots' report, perhaps as the game prints to standard output: %w", err)
+	}
+	return report, nil
+}

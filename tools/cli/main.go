@@ -1,0 +1,193 @@
+//go:build !js
+
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/engine"
+)
+
+const modulePath = "github.com/tickwire/tickwire"
+
+// Main runs the command line for the given games, of which the first is the default, and exits.
+// The demo command runs the program again for its bots, so call Main before doing anything that cannot be done twice.
+func Main(games ...game.Rules) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	a := &app{
+		name:  strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv,
+	}
+	os.Exit(a.run(ctx, games, os.Args[1:]))
+}
+
+// An app is one run of the command line.
+type app struct {
+	name           string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+	games          []*engine.Rules
+
+	// These are set from the flags that all commands share, before any of them runs.
+	game        *engine.Rules
+	json, force bool
+	log         *slog.Logger
+	logging     logFlags
+	started     bool // the flags and arguments were accepted
+}
+
+// run returns the exit status.
+func (a *app) run(ctx context.Context, games []game.Rules, args []string) int {
+	err := a.compile(games)
+	if err == nil {
+		root := a.root()
+		root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+		var cmd *cobra.Command
+		if cmd, err = root.ExecuteContextC(ctx); err != nil && !a.started {
+			err = usagef("%w (see %s --help)", err, cmd.CommandPath())
+		}
+	}
+	if err == nil {
+		return 0
+	}
+	a.printError(err)
+	return statusOf(err)
+}
+
+func (a *app) compile(games []game.Rules) error {
+	if len(games) == 0 {
+		return errors.New("cli.Main was given no game")
+	}
+	for _, g := range games {
+		rules := new(engine.Rules)
+		if err := g.Compile(rules); err != nil {
+			return err
+		}
+		a.games = append(a.games, rules)
+	}
+	return nil
+}
+
+func (a *app) root() *cobra.Command {
+	var gameName string
+	root := &cobra.Command{
+		Use:   a.name,
+		Short: "Serve, load-test and inspect matches of " + a.gameNames(),
+		Long: "Serve, load-test and inspect matches of " + a.gameNames() + ".\n\n" +
+			"Every flag can also come from a variable: --max-players from TICKWIRE_MAX_PLAYERS.\n" +
+			"Exit status: 0 done; 1 failed; 2 wrong usage; 3 a --fail-if limit or a verification failed.",
+		Example: a.examples("demo", "serve --listen :7777", "bots localhost:7777 --count 100 --link wifi --duration 1m"),
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err = errors.Join(a.readEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+				return err
+			}
+			if a.game, err = a.findGame(gameName); err != nil {
+				return err
+			}
+			a.log, a.started = a.logging.logger(a.stderr), true
+			return nil
+		},
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&gameName, "game", a.games[0].Name, "the `name` of the game: "+a.gameNames())
+	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
+	flags.BoolVar(&a.force, "force", false, "overwrite captures and recordings that exist")
+	a.logging.add(flags)
+	root.AddCommand(
+		a.demoCommand(),
+		a.serveCommand(),
+		a.botsCommand(),
+		a.tokenCommand(),
+		a.benchCommand(),
+	)
+	a.offerCompletions(root)
+	return root
+}
+
+func (a *app) gameNames() string {
+	names := make([]string, len(a.games))
+	for i, g := range a.games {
+		names[i] = g.Name
+	}
+	return strings.Join(names, " or ")
+}
+
+func (a *app) findGame(name string) (*engine.Rules, error) {
+	for _, g := range a.games {
+		if g.Name == name {
+			return g, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no game %q: use %s", name, a.gameNames())
+}
+
+// examples puts the program's name before each line, for a command's help.
+func (a *app) examples(lines ...string) string {
+	prefix := "  " + a.name + " "
+	return prefix + strings.Join(lines, "\n"+prefix)
+}
+
+// group makes a command that only holds others. Without one of them it is wrong usage, which cobra would let pass.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
+		var names []string
+		for _, c := range cmd.Commands() {
+			names = append(names, c.Name())
+		}
+		if len(args) > 0 {
+			return usagef("%s has no command %q: use %s", use, args[0], strings.Join(names, " or "))
+		}
+		return usagef("%s needs a command: %s", use, strings.Join(names, " or "))
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// needs accepts exactly the named arguments.
+func needs(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(names[len(args):], " and "))
+		case len(args) > len(names):
+			return fmt.Errorf("%s does not expect the argument %q", cmd.Name(), args[len(names)])
+		}
+		return nil
+	}
+}
+
+// tickwireModule returns what the build says of tickwire itself, whether that is the main module or a dependency.
+func tickwireModule() debug.Module {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == modulePath {
+				return *m
+			}
+		}
+	}
+	return debug.Module{Path: modulePath, Version: "(devel)"}
+}
+
+func version() string {
+	return fmt.Sprintf("%s (tickwire, built with %s for %s/%s)", tickwireModule().Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

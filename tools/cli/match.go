@@ -1,0 +1,82 @@
+//go:build !js
+
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/server"
+)
+
+// matchFlags adds the flags that shape a match wherever it runs: serve, demo and sim. They write into c, whose Seed
+// is the default.
+func (a *app) matchFlags(flags *pflag.FlagSet, c *server.Config) {
+	c.RewindLimit = time.Second
+	usage := "decides the level and all random numbers"
+	if c.Seed == 0 {
+		usage += " (default: a random one)"
+	}
+	seedFlag(flags, &c.Seed, usage)
+	intFlag(flags, &c.TickRate, "tick-rate", 1, schema.MaxTickRate, "ticks a second (default: the game's)")
+	intFlag(flags, &c.SnapshotRate, "snapshot-rate", 1, schema.MaxTickRate, "snapshots a second (default: the game's)")
+	flags.Var(&funcFlag{kind: "mode", text: c.HitMode.String(), set: func(text string) error {
+		return c.HitMode.UnmarshalText([]byte(text))
+	}}, "hit-mode", "how shots are judged: rewind, none or claim")
+	durationFlag(flags, &c.RewindLimit, "rewind-limit", "the oldest view that a shot is judged on, up to 2s")
+	flags.BoolVar(&c.FavourCover, "favour-cover", false, "spare a target who has reached cover since the shooter saw them")
+	flags.Var(&funcFlag{kind: "rate", set: func(text string) (err error) {
+		c.MaxBandwidth, err = parseBitRate(text)
+		return err
+	}}, "max-bandwidth", "the most that is sent to each player, such as 64kbit (default: what the link takes)")
+	intFlag(flags, &c.Workers, "workers", 1, 64, "goroutines that make snapshots (default: one for each 1,024 players)")
+	flags.Var(&funcFlag{kind: "NAME=VALUE", repeats: true, set: func(text string) error {
+		name, digits, _ := strings.Cut(text, "=")
+		value, err := strconv.Atoi(strings.TrimSpace(digits))
+		if err != nil {
+			return errors.New("want NAME=VALUE, with a whole number")
+		}
+		if c.Params == nil {
+			c.Params = map[string]int{}
+		}
+		c.Params[strings.TrimSpace(name)] = value
+		return nil
+	}}, "param", "one of the game's own settings; repeatable"+a.paramsUsage())
+}
+
+func (a *app) paramsUsage() string {
+	var b strings.Builder
+	for _, g := range a.games {
+		for _, p := range g.Params {
+			fmt.Fprintf(&b, "\n  %s %s=%d: %s", g.Name, p.Name, p.Default, strings.ReplaceAll(p.Usage, "`", "'"))
+		}
+	}
+	return b.String()
+}
+
+// parseBitRate reads 64kbit, 1.5mbit/s or 64kbps.
+func parseBitRate(text string) (int, error) {
+	text = strings.Replace(strings.TrimSuffix(strings.ToLower(text), "/s"), "bps", "bit", 1)
+	for unit, scale := range map[string]float64{"bit": 1, "kbit": 1e3, "mbit": 1e6} {
+		digits, ok := strings.CutSuffix(text, unit)
+		if n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64); ok && err == nil && n*scale >= 1 && n*scale <= 1e9 {
+			return int(n * scale), nil
+		}
+	}
+	return 0, errors.New("want a rate with its unit, such as 64kbit or 1mbit, up to 1000mbit")
+}
+
+// newServer is server.New for the chosen game. Settings that it refuses are wrong usage.
+func (a *app) newServer(config server.Config) (*server.Server, error) {
+	s, err := server.New(a.game, config)
+	if _, crashed := errors.AsType[*server.PanicError](err); err != nil && !crashed {
+		return nil, usagef("%w", err)
+	}
+	return s, err
+}

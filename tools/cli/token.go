@@ -1,0 +1,125 @@
+//go:build !js
+
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tickwire/tickwire/transport"
+)
+
+func (a *app) tokenCommand() *cobra.Command {
+	cmd := group("token", "Make keys and connect tokens",
+		&cobra.Command{
+			Use: "server-key FILE", Short: "Write a new key for serve --key, and print its public half",
+			Args: needs("a FILE to write"), RunE: a.newServerKey,
+		},
+		&cobra.Command{
+			Use: "public-key FILE", Short: "Print the public half of a server's key, for clients to pin",
+			Args: needs("a key FILE"), RunE: a.showPublicKey,
+		},
+		&cobra.Command{
+			Use: "token-key FILE", Short: "Write a new secret for a matchmaker and serve --token-key to share",
+			Args: needs("a FILE to write"), RunE: a.newTokenKey,
+		},
+		a.mintCommand(),
+	)
+	cmd.Example = a.examples(
+		"token server-key server.key", "token token-key token.key", "serve --key server.key --token-key token.key",
+		"token mint --token-key token.key --server-key tickwire-public-... --player 42",
+	)
+	return cmd
+}
+
+type publicKeyResult struct {
+	PublicKey transport.PublicKey `json:"public_key"`
+}
+
+func (r publicKeyResult) String() string { return r.PublicKey.String() }
+
+func (a *app) newServerKey(_ *cobra.Command, args []string) error {
+	key := transport.NewPrivateKey()
+	if err := saveKey(key.Save, args[0]); err != nil {
+		return err
+	}
+	return a.print(publicKeyResult{key.Public()})
+}
+
+func (a *app) showPublicKey(_ *cobra.Command, args []string) error {
+	key, err := transport.LoadPrivateKey(args[0])
+	if err != nil {
+		return err
+	}
+	return a.print(publicKeyResult{key.Public()})
+}
+
+type tokenKeyResult struct {
+	File string `json:"file"`
+}
+
+func (r tokenKeyResult) String() string { return "wrote " + r.File }
+
+func (a *app) newTokenKey(_ *cobra.Command, args []string) error {
+	if err := saveKey(transport.NewTokenKey().Save, args[0]); err != nil {
+		return err
+	}
+	return a.print(tokenKeyResult{args[0]})
+}
+
+func saveKey(save func(string) error, path string) error {
+	err := save(path)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists, and a key is never overwritten: choose another name", path)
+	}
+	return err
+}
+
+type tokenResult struct {
+	Token   transport.Token `json:"token"`
+	Expires time.Time       `json:"expires"`
+}
+
+func (r tokenResult) String() string { return r.Token.String() }
+
+func (a *app) mintCommand() *cobra.Command {
+	var (
+		keyFile, data string
+		server        transport.PublicKey
+		player        uint64
+		life          = time.Minute
+	)
+	cmd := &cobra.Command{
+		Use: "mint", Short: "Print a token that lets one player into one server, once", Args: needs(),
+		Example: a.examples("token mint --token-key token.key --server-key tickwire-public-... --player 42 --data team=red"),
+		RunE: func(*cobra.Command, []string) error {
+			key, err := loadKey(a, keyFile, transport.LoadTokenKey)
+			if err != nil {
+				return err
+			}
+			token, err := key.Mint(server, transport.Identity{Player: player, Data: []byte(data)}, time.Now().Add(life))
+			if err != nil {
+				return usagef("%w", err)
+			}
+			return a.print(tokenResult{token, token.Expires().UTC()})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&keyFile, "token-key", "", "the `file` with the secret that the server has too")
+	serverKeyFlag(flags, &server, "the public key of the server that the token is for")
+	flags.Uint64Var(&player, "player", 0, "the player's id in your own accounts")
+	flags.StringVar(&data, "data", "", fmt.Sprintf("up to %d bytes for the game's Join", transport.MaxTokenData))
+	durationFlag(flags, &life, "expires", "how long the token can be used")
+	_ = cmd.MarkFlagRequired("token-key") // both flags exist
+	_ = cmd.MarkFlagRequired("server-key")
+	return cmd
+}
+
+func serverKeyFlag(flags *pflag.FlagSet, key *transport.PublicKey, usage string) {
+	flags.Var(&funcFlag{kind: "key", set: func(text string) error { return key.UnmarshalText([]byte(text)) }}, "server-key", usage)
+}
