@@ -11,7 +11,23 @@ func (t *Table) Owner(place int) Player {
 }
 
 // FirstOwned returns the place of the player's first row, or -1.
-func (t *Table) FirstOwned(p Player) int { return t.firstOwned.Get(uint32(p)) }
+func (t *Table) FirstOwned(p Player) int {
+	if int(p) < len(t.firstOf) {
+		return int(t.firstOf[p]) - 1
+	}
+	return t.firstOwned.Get(uint32(p))
+}
+
+func (t *Table) setFirstOwned(p Player, place int) {
+	switch {
+	case int(p) < len(t.firstOf):
+		t.firstOf[p] = int32(place + 1)
+	case place < 0:
+		t.firstOwned.Delete(uint32(p))
+	default:
+		t.firstOwned.Set(uint32(p), place)
+	}
+}
 
 // NextOwned returns the place of the same owner's next row, or -1.
 func (t *Table) NextOwned(place int) int { return int(t.slots[place].nextOwned) }
@@ -50,7 +66,7 @@ func (t *Table) link(place int, owner Player) {
 	before, slot := t.FirstOwned(owner), t.ID(place).Slot()
 	if before < 0 || t.ID(before).Slot() > slot {
 		t.slots[place].nextOwned = int32(before)
-		t.firstOwned.Set(uint32(owner), place)
+		t.setFirstOwned(owner, place)
 		return
 	}
 	for next := t.NextOwned(before); next >= 0 && t.ID(next).Slot() < slot; next = t.NextOwned(next) {
@@ -64,10 +80,8 @@ func (t *Table) unlink(place int) {
 	before := t.FirstOwned(owner)
 	switch {
 	case before < 0:
-	case before == place && after < 0:
-		t.firstOwned.Delete(uint32(owner))
 	case before == place:
-		t.firstOwned.Set(uint32(owner), after)
+		t.setFirstOwned(owner, after)
 	default:
 		for t.NextOwned(before) != place {
 			before = t.NextOwned(before)

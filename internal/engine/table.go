@@ -37,7 +37,8 @@ type Table struct {
 	firstFree   int      // no word of used before this one has a free place
 	end, count  int      // the place after the highest that was ever used; how many rows there are
 	places      intmap.Map
-	firstOwned  intmap.Map // the place of each player's first row
+	firstOwned  intmap.Map // on a client, the place of each player's first row
+	firstOf     []int32    // on the server, that plus one: it goes through the players in order, which a hash would scatter
 	edited      []int32
 	near        *grid.Grid // made by the first call of Within
 	unfiled     []int32
@@ -66,7 +67,7 @@ func newTable(w *World, index int) *Table {
 	}
 	if w.Authoritative {
 		t.grow(t.Capacity)
-		t.firstOwned.Reserve(min(t.Capacity, w.Setup.MaxPlayers))
+		t.firstOf = make([]int32, w.Setup.MaxPlayers+1)
 	}
 	return t
 }
