@@ -82,6 +82,7 @@ func TestAnyRowArrivesUnderAnyVersion(t *testing.T) {
 			for i := range 20 {
 				tick := random.IntN(len(m.rows))
 				m.each(tick, age, func(base, cur []int32) { roundTrip(t, s, c, base, cur, age, map[string]int{}) })
+				roundTrip(t, s, c, m.rows[tick][0], m.rows[tick][0], age, map[string]int{})
 				// Nothing like this was learned.
 				roundTrip(t, s, c, m.rows[i][0], m.rows[tick][1], random.IntN(1<<random.IntN(31)), map[string]int{})
 			}

@@ -8,7 +8,8 @@ import (
 	"github.com/tickwire/tickwire/bitstream"
 )
 
-// A fitter makes the plan for one block and class from its samples: a step for each lane, then one for the masks.
+// A fitter makes the plan for one block and class from its samples: a step to sort them, one for each lane, and one
+// for the masks.
 // All its room is in itself.
 type fitter struct {
 	entropy *entropy
@@ -21,6 +22,9 @@ type fitter struct {
 	plan plan
 	bits int64 // what the plan spends on the samples
 
+	moves bool // the plan predicts some lane
+
+	motion  [maxSamples]motion            // by pick
 	masks   [maxSamples]uint32            // by pick
 	symbols [blockLanes][maxSamples]uint8 // by lane and pick
 	changes []change                      // of the lane at hand
@@ -31,6 +35,15 @@ type fitter struct {
 	joint      [symbolCount + 1]histogram
 }
 
+// A motion says how a sample's block compares with its baseline.
+type motion uint8
+
+const (
+	changed motion = iota
+	still
+	frozen // still, against some lane's guess
+)
+
 // A change is a sample in which the lane at hand is not as predicted.
 type change struct {
 	keys   [literalKinds]int32
@@ -40,20 +53,22 @@ type change struct {
 
 // start reports whether there are enough samples.
 func (f *fitter) start(b *block, class int, p *pool) bool {
-	f.block, f.class, f.pool, f.picks, f.next, f.bits = b, class, p, f.pickRoom[:0], 0, 0
+	f.block, f.class, f.pool, f.picks, f.next = b, class, p, f.pickRoom[:0], -1
+	f.bits, f.moves = 0, false
 	for i, age := range p.ages {
 		if classOf(int(age)) == class {
 			f.picks = append(f.picks, uint16(i))
 		}
 	}
 	f.plan.setDefault(b, class)
-	clear(f.masks[:len(f.picks)])
 	return len(f.picks) >= minSamples
 }
 
 // step reports whether it did anything. The plan is whole once it does not.
 func (f *fitter) step() bool {
 	switch lanes := len(f.block.shapes); {
+	case f.next < 0:
+		f.findStill()
 	case f.next < lanes:
 		f.fitLane(f.next)
 	case f.next == lanes:
@@ -80,6 +95,16 @@ func (f *fitter) measure(m *model) int64 {
 	return int64(counter.Len())
 }
 
+func (f *fitter) findStill() {
+	for pick := range f.picks {
+		base, cur, _ := f.sample(pick)
+		f.motion[pick], f.masks[pick] = still, 0
+		if slices.ContainsFunc(f.block.at, func(at uint8) bool { return base[at] != cur[at] }) {
+			f.motion[pick] = changed
+		}
+	}
+}
+
 func (f *fitter) fitLane(index int) {
 	p, s := &f.plan.lanes[index], &f.block.shapes[index]
 	switch {
@@ -90,10 +115,14 @@ func (f *fitter) fitLane(index int) {
 		p.drift = f.bestDrift(s)
 	}
 	l := newPredictor(s, p.weight, p.drift)
-	f.changes = f.changeRoom[:0]
+	f.changes, f.moves = f.changeRoom[:0], f.moves || f.class > 0 && l.moves()
 	for pick := range f.picks {
 		base, cur, age := f.sample(pick)
-		if guess, v := l.guess(base, cur, age), cur[s.at]; guess != v {
+		switch guess, v := l.guess(base, cur, age), cur[s.at]; {
+		case guess == v:
+		case f.motion[pick] != changed:
+			f.motion[pick] = frozen
+		default:
 			residual := s.residual(guess, v)
 			f.changes = append(f.changes, change{keys(base[s.at], v, residual), uint16(pick), bucketOf(residual)})
 			f.masks[pick] |= 1 << index
@@ -109,8 +138,10 @@ const trialSamples = 512
 func (f *fitter) roughCost(l predictor) (total int) {
 	for pick := 0; pick < len(f.picks); pick += 1 + len(f.picks)/trialSamples {
 		base, cur, age := f.sample(pick)
-		if d := l.residual(l.guess(base, cur, age), cur[l.at]); d != 0 {
+		if d := l.residual(l.guess(base, cur, age), cur[l.at]); d != 0 && f.motion[pick] == changed {
 			total += 2 + bits.Len64(uint64(abs(d)))
+		} else if d != 0 {
+			total++
 		}
 	}
 	return total
@@ -145,51 +176,6 @@ func (f *fitter) bestDrift(s *shape) int {
 		return int(top.key)
 	}
 	return 0
-}
-
-func (f *fitter) fitMasks() {
-	p, total := &f.plan, len(f.picks)
-	var perLane [blockLanes]int
-	clear(f.tally[:])
-	for _, mask := range f.masks[:total] {
-		f.tally.add(int32(mask), 0)
-	}
-	seen := slices.DeleteFunc(f.tally[:], func(s tallySlot) bool { return s.count == 0 })
-	for _, s := range seen {
-		for left := uint32(s.key); left != 0; left &= left - 1 {
-			perLane[bits.TrailingZeros32(left)] += int(s.count)
-		}
-	}
-	p.lively = 0
-	for i, n := range perLane {
-		if n > total/1024 {
-			p.lively |= 1 << i
-		}
-	}
-	// A mask is worth listing if it came up again, and more often than its bits would by chance.
-	seen = slices.DeleteFunc(seen, func(s tallySlot) bool {
-		return uint32(s.key)&^p.lively != 0 || s.count < 2 || uint64(s.count)<<(bits.OnesCount32(p.lively)+4) < uint64(total)
-	})
-	slices.SortFunc(seen, func(a, b tallySlot) int { return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.key, b.key)) })
-	seen = seen[:min(len(seen), maxMasks)]
-	slices.SortFunc(seen, func(a, b tallySlot) int { return cmp.Compare(uint32(a.key), uint32(b.key)) })
-
-	var counts [maxMasks + 1]uint32
-	p.maskCount, counts[len(seen)] = len(seen), uint32(total)+1
-	for i, s := range seen {
-		p.masks[i], counts[i] = uint32(s.key), s.count
-		counts[len(seen)] -= s.count
-	}
-	lengths := p.maskLengths[:len(seen)+1]
-	codeLengths(lengths, counts[:len(lengths)], maskCodeLimit)
-	for i, n := range lengths {
-		f.bits += int64(counts[i]) * int64(n)
-	}
-	f.bits += int64(counts[len(seen)]) * int64(bits.OnesCount32(p.lively)+1)
-	quiet := f.block.allLanes() &^ p.lively
-	for _, mask := range f.masks[:total] {
-		f.bits += int64(differs(int32(mask&quiet), 0)) * int64(bits.OnesCount32(quiet))
-	}
 }
 
 // codeLengths makes a complete code for the counts, of which the last is the escape's and is not zero.

@@ -31,6 +31,18 @@ func TestLearningFindsWhatTheRulesDo(t *testing.T) {
 	}
 }
 
+func TestAPauseIsCheapBeforeItIsLearned(t *testing.T) {
+	m := runners(t, 8, 3*tickRate)
+	for _, c := range m.learn(3) {
+		for _, row := range m.rows[100] {
+			spent := map[string]int{}
+			roundTrip(t, m.schema, c, row, row, 3, spent)
+			assert.Len(t, spent, 1, "nothing but masks")
+			assert.Less(t, spent["mask"], 16, "an escape and a flag, and the masks of the team and the owner")
+		}
+	}
+}
+
 func TestALongMatchKeepsAdaptingAndOtherwiseLeavesTheCodesAlone(t *testing.T) {
 	m := runners(t, 1, 1)
 	base, cur := m.rows[0][0], slices.Clone(m.rows[0][0])

@@ -13,12 +13,16 @@ const (
 
 // A maskCode gives each common mask a code. Any other goes after an escape: a bit for each lively lane, and then,
 // if there are quiet lanes, a flag that says whether a bit for each of those follows.
+//
+// Where there are predictions, the escape can say instead that the block is frozen: equal to its baseline although
+// it was guessed to move. A pause or a stalled player starts that at once, so it cannot wait to be learned.
 type maskCode struct {
 	lively, quiet uint32
 	masks         []uint32   // by symbol; the one after them is the escape
 	entries       []entry    // by the next bits of the stream; its length is a power of two
 	slots         []maskSlot // a hash table, under half full, whose length is a power of two
 	escape        word
+	canFreeze     bool
 }
 
 type maskSlot struct {
@@ -38,8 +42,14 @@ func (c *maskCode) slot(mask uint32) *maskSlot {
 	}
 }
 
+func (c *maskCode) writeEscape(w *bitstream.Writer, frozen bool) {
+	if w.WriteBits(uint64(c.escape.bits), int(c.escape.length)); c.canFreeze {
+		w.WriteBool(frozen)
+	}
+}
+
 func (c *maskCode) writeUnlisted(w *bitstream.Writer, mask uint32) {
-	w.WriteBits(uint64(c.escape.bits), int(c.escape.length))
+	c.writeEscape(w, false)
 	w.WriteBits(uint64(gather(mask, c.lively)), bits.OnesCount32(c.lively))
 	if c.quiet != 0 {
 		if w.WriteBool(mask&c.quiet != 0); mask&c.quiet != 0 {
@@ -48,17 +58,20 @@ func (c *maskCode) writeUnlisted(w *bitstream.Writer, mask uint32) {
 	}
 }
 
-func (c *maskCode) read(r *bitstream.Reader) uint32 {
+func (c *maskCode) read(r *bitstream.Reader) (mask uint32, frozen bool) {
 	entry := c.entries[r.Peek()&uint64(len(c.entries)-1)]
 	r.Skip(int(entry.total))
 	if s := int(entry.symbol); s < len(c.masks) {
-		return c.masks[s]
+		return c.masks[s], false
 	}
-	mask := spread(uint32(r.ReadBits(bits.OnesCount32(c.lively))), c.lively)
+	if c.canFreeze && r.ReadBool() {
+		return 0, true
+	}
+	mask = spread(uint32(r.ReadBits(bits.OnesCount32(c.lively))), c.lively)
 	if c.quiet != 0 && r.ReadBool() {
 		mask |= spread(uint32(r.ReadBits(bits.OnesCount32(c.quiet))), c.quiet)
 	}
-	return mask
+	return mask, false
 }
 
 // gather packs the bits of mask that lanes picks into the lowest bits.

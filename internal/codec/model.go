@@ -34,6 +34,7 @@ func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
 		guesses[i&lastLane] = base[at]
 		mask = mask<<1 + differs(base[at], cur[at])
 	}
+	still := mask == 0
 	for i := range m.predictors {
 		p := &m.predictors[i]
 		guess := p.move(base, cur, age)
@@ -46,6 +47,10 @@ func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
 
 	listed := m.masks.slot(mask).word
 	pending, size := uint64(listed.bits), uint(listed.length)
+	if still && m.masks.canFreeze && (mask != 0 || size == 0) {
+		m.masks.writeEscape(w, true)
+		return
+	}
 	if size == 0 {
 		m.masks.writeUnlisted(w, mask)
 	}
@@ -95,7 +100,7 @@ func differs(a, b int32) uint32 {
 // decode changes the block's lanes in out, which start as the baseline's, and returns the mask.
 func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note func(field int)) uint32 {
 	var outright uint32
-	mask := m.masks.read(r)
+	mask, frozen := m.masks.read(r)
 	if note == nil {
 		_, outright = m.applySymbols(r, mask, out, 0)
 	} else {
@@ -106,6 +111,9 @@ func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note f
 			outright |= set
 			note(int(m.lanes[bits.TrailingZeros32(left)].field))
 		}
+	}
+	if frozen {
+		return 0
 	}
 	// The symbols were applied to the baseline and not to the guess, so that reading them waits for no prediction.
 	// What is missing is the guess's move, unless the symbol set the value outright.

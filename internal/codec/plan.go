@@ -57,7 +57,7 @@ func (p *plan) build(b *block, class int) *model {
 		}
 		if guess := newPredictor(s, lp.weight, lp.drift); class > 0 && guess.moves() {
 			guess.lane, guess.index, guess.bit = *l, uint8(i), 1<<i
-			m.predictors = append(m.predictors, guess)
+			m.predictors, m.masks.canFreeze = append(m.predictors, guess), true
 		}
 		if s.text {
 			m.text |= 1 << i
