@@ -3,7 +3,6 @@ package wire
 import (
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
@@ -135,7 +134,8 @@ func (m *Mirror) readFraming(table int, base []uint64) bool {
 	var u run
 	var l layout
 	for handle := 0; u.read(r, t.def.Capacity, m.parsed.BaseAge); handle += u.count {
-		if handle += u.gap; handle+u.count > MaxHandles || len(m.records)+u.count > maxRecords {
+		// Each record takes at least a bit.
+		if handle += u.gap; handle+u.count > MaxHandles || len(m.records)+u.count > r.Pos()+r.Remaining() {
 			r.Fail(bitstream.ErrRange)
 			break
 		}
@@ -161,9 +161,6 @@ func (m *Mirror) readFraming(table int, base []uint64) bool {
 	return true
 }
 
-// maxRecords holds since every row takes at least a bit.
-const maxRecords = 8 * MaxSnapshot
-
 func (m *Mirror) addDelta(table, handle int, age uint32) {
 	e := m.Tables[table].at(handle)
 	if e == nil && m.watch == nil {
@@ -172,10 +169,19 @@ func (m *Mirror) addDelta(table, handle int, age uint32) {
 	m.records = append(m.records, Record{Entity: e, Age: age, Handle: uint16(handle), Table: uint8(table)})
 }
 
-// entityCost is what an entity takes beside its ring, with its share of a Table's slices and map.
-const entityCost = int(unsafe.Sizeof(Entity{})) + 64
+// What counts against a Mirror's Memory beside the rings, in bytes.
+const (
+	entityCost = 144 // with its share of a Table's slices and map
+	handleCost = 8
+)
 
 func (m *Mirror) newEntity(t *Table, id schema.ID, handle int) (e *Entity) {
+	if n := handle + 1 - len(t.byHandle); n > 0 {
+		if !m.spend(n * handleCost) {
+			return nil
+		}
+		t.byHandle = append(t.byHandle, make([]*Entity, n)...)
+	}
 	if n := len(t.free) - 1; n >= 0 {
 		e, t.free = t.free[n], t.free[:n]
 	} else if m.spend(entityCost) {

@@ -64,9 +64,6 @@ func (t *Table) add(e *Entity, now schema.Tick) {
 	if old := t.at(int(e.handle)); old != nil {
 		t.remove(old, now)
 	}
-	if n := int(e.handle) + 1 - len(t.byHandle); n > 0 {
-		t.byHandle = append(t.byHandle, make([]*Entity, n)...)
-	}
 	e.First, e.index = now, int32(len(t.Entities))
 	t.Entities = append(t.Entities, e)
 	t.byHandle[e.handle], t.byID[e.ID] = e, e

@@ -24,6 +24,7 @@ const (
 	noSchema   = "schema not captured"
 	noCodes    = "codes not captured"
 	noBaseline = "baseline not captured"
+	overtaken  = "snapshot overtaken by a later one"
 	afterClose = "long after the close"
 	tooMany    = "past the decoder's limits"
 )

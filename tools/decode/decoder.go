@@ -251,6 +251,9 @@ func (d *Decoder) packet() *Packet {
 		Duplicate: d.duplicate, Undecodable: d.problem, Items: d.items,
 		Data: slices.Clone(d.shown), Spans: d.ledger.named(),
 	}
+	if year := p.Time.Year(); year < 1 || year > 9999 { // a damaged stamp, which JSON cannot hold
+		p.Time = time.Time{}
+	}
 	if c := d.conn; c != nil {
 		p.Connection, p.Player = c.name, c.player
 	}

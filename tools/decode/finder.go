@@ -173,9 +173,7 @@ func (d *Decoder) sweep() {
 			return false
 		}
 		c.final = new(c.report())
-		if c.mirror != nil {
-			d.memory -= c.mirror.Used()
-		}
+		d.dropMirror(c)
 		c.session = nil
 		return true
 	})

@@ -20,6 +20,8 @@ func survives(t *testing.T, file []byte) {
 		bits += 8 * int64(p.Bytes)
 		last := p.Spans[len(p.Spans)-1]
 		require.Equal(t, 8*p.Bytes, last.At+last.Bits)
+		_, err := json.Marshal(p)
+		require.NoError(t, err)
 	}})
 	_ = d.Read(bytes.NewReader(file))
 	s := d.Summary()

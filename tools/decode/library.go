@@ -99,13 +99,20 @@ func (d *Decoder) welcome(w *wire.Welcome) bool {
 		(!known.synced || known.tick.Sub(w.Tick) < 10*w.TickRate) {
 		m = known
 	}
-	if c.match != m && c.mirror != nil {
-		d.memory -= c.mirror.Used()
-		c.mirror = nil
+	if c.match != m {
+		d.dropMirror(c)
+		c.codes, c.newestCodes = [wire.CodesTags]*codec.Codes{}, nil
 	}
 	m.tick, m.synced = w.Tick, true
 	c.match, c.player, d.byAddr[c.server] = m, w.Player, m
 	return true
+}
+
+func (l *library) dropMirror(c *connection) {
+	if c.mirror != nil {
+		l.memory -= c.mirror.Used()
+		c.mirror = nil
+	}
 }
 
 func (d *Decoder) knownMatch(c *connection) *match {

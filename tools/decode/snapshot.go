@@ -55,10 +55,13 @@ func (d *Decoder) readSnapshot(data []byte) error {
 		return err
 	}
 	h, events, records := m.Parsed()
-	whole := d.surveyRecords(records) && !m.Unread()
-	if hasCodes := c.codesFor(wire.CodesTag(h.Codes)) != nil; !whole && !hasCodes {
+	switch whole := d.surveyRecords(h, records) && !m.Unread(); {
+	case whole:
+	case c.codesFor(wire.CodesTag(h.Codes)) == nil:
 		d.fail(noCodes)
-	} else if !whole {
+	case m.Stale():
+		d.fail(overtaken)
+	default:
 		d.fail(noBaseline)
 	}
 	if d.describe {
@@ -79,7 +82,7 @@ func (d *Decoder) readSnapshot(data []byte) error {
 }
 
 // surveyRecords takes note of the rows, and reports whether all of them are known.
-func (d *Decoder) surveyRecords(records []wire.Record) bool {
+func (d *Decoder) surveyRecords(h wire.Header, records []wire.Record) bool {
 	c, known := d.conn, true
 	for i := range records {
 		rec := &records[i]
@@ -92,7 +95,7 @@ func (d *Decoder) surveyRecords(records []wire.Record) bool {
 		known = known && rec.Entity != nil && !rec.Entity.Unsure
 	}
 	// Only the header's age tells of the link: a row that rested has an old baseline on the best of them.
-	if h, _, _ := c.mirror.Parsed(); slices.ContainsFunc(records, func(r wire.Record) bool { return r.Age == h.BaseAge }) {
+	if slices.ContainsFunc(records, func(r wire.Record) bool { return r.Age == h.BaseAge }) {
 		age := int64(h.BaseAge)
 		c.ages.sum, c.ages.count, c.ages.max = c.ages.sum+age, c.ages.count+1, max(c.ages.max, age)
 	}

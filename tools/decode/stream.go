@@ -35,7 +35,7 @@ type stream struct {
 }
 
 type slot struct {
-	at          time.Duration
+	at          uint32 // in microseconds, of which only differences are used
 	seen, acked bool
 }
 
@@ -51,7 +51,7 @@ func (s *stream) arrive(n packet.Number, at time.Duration) (duplicate, newest, g
 		if slot.seen {
 			return true, false, false
 		}
-		slot.seen, slot.at = true, at
+		slot.seen, slot.at = true, uint32(at.Microseconds())
 	}
 	s.seen++
 	s.bottom = min(s.bottom, n)
@@ -114,7 +114,8 @@ func (s *stream) ack(ranges []packet.Range, f *packet.Frame, at time.Duration) (
 	s.advance(to)
 	if slot := s.slots[(to-1)%window]; to > s.acksTo && s.holds(to-1) && slot.seen {
 		if delay, ok := f.AckDelay(); ok {
-			s.leg, s.timed, timed = max(at-slot.at-delay, 0), true, true
+			waited := time.Duration(int32(uint32(at.Microseconds())-slot.at)) * time.Microsecond
+			s.leg, s.timed, timed = max(waited-delay, 0), true, true
 		}
 	}
 	for _, r := range ranges {

@@ -63,10 +63,7 @@ func safe(s string) string {
 
 // json writes a line. The encoder escapes only ASCII's control characters, and terminals obey others too.
 func (p *printer) json(v any) {
-	b, err := json.Marshal(v)
-	if err != nil { // a time that JSON cannot hold, from a damaged capture
-		b, _ = json.Marshal(map[string]string{"error": err.Error()})
-	}
+	b, _ := json.Marshal(v) // the decoder gives no value that it fails on, which its fuzz tests check
 	line := string(b)
 	for {
 		i := strings.IndexFunc(line, unprintable)
