@@ -117,6 +117,7 @@ func (a *app) root() *cobra.Command {
 		a.demoCommand(),
 		a.serveCommand(),
 		a.botsCommand(),
+		a.decodeCommand(),
 		a.tokenCommand(),
 		a.benchCommand(),
 	)

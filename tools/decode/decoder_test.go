@@ -329,6 +329,6 @@ func TestWasteIsPointedOut(t *testing.T) {
 	}
 	assert.Contains(t, hints["table.Rows.Wide"], "holds 0 to 9 (4 bits)")
 	assert.Contains(t, hints["table.Rows.Coarse"], "multiples of 8")
-	assert.Contains(t, hints["table.Rows.Same"], "always 7")
+	assert.Contains(t, hints["table.Rows.Same"], "is 7 throughout")
 	assert.NotContains(t, hints, "table.Rows.Snug")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/gopacket"
+	"github.com/google/gopacket/layers"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/internal/packet"
@@ -14,7 +16,7 @@ import (
 )
 
 // survives decodes anything, and checks that the bits still add up.
-func survives(t *testing.T, file []byte) {
+func survives(t *testing.T, file []byte, more ...gopacket.Packet) {
 	var bits int64
 	d := decode.NewDecoder(decode.Options{Each: func(p *decode.Packet) {
 		bits += 8 * int64(p.Bytes)
@@ -24,6 +26,9 @@ func survives(t *testing.T, file []byte) {
 		require.NoError(t, err)
 	}})
 	_ = d.Read(bytes.NewReader(file))
+	for _, p := range more {
+		d.Decode(p)
+	}
 	s := d.Summary()
 	for _, n := range s.Bits {
 		require.Positive(t, n)
@@ -43,7 +48,7 @@ func FuzzCapture(f *testing.F) {
 	m, packets := opening(f)
 	f.Add(capturetest.File(f, m.KeyLog.Bytes(), packets))
 	f.Add(capturetest.File(f, nil, packets[10:]))
-	f.Fuzz(survives)
+	f.Fuzz(func(t *testing.T, file []byte) { survives(t, file) })
 }
 
 // FuzzPlaintext gets behind the encryption, as a capture with its own keys can.
@@ -64,7 +69,11 @@ func FuzzPlaintext(f *testing.F) {
 			p.From, p.To, key = p.To, p.From, secrets[0].ToClient
 		}
 		sealer, header := packet.NewSealer(key), packet.Header{ID: secrets[0].ID, Low: uint32(number), ToClient: toClient}
-		p.Data = sealer.Seal(slices.Grow(append(header.Append(nil), plain...), packet.TagSize), packet.Number(number))
-		survives(t, slices.Concat(start, capturetest.File(t, nil, []capturetest.Packet{p})))
+		data := sealer.Seal(slices.Grow(append(header.Append(nil), plain...), packet.TagSize), packet.Number(number))
+		buf := gopacket.NewSerializeBuffer()
+		require.NoError(t, gopacket.SerializeLayers(buf, gopacket.SerializeOptions{FixLengths: true},
+			&layers.IPv4{Version: 4, Protocol: layers.IPProtocolUDP, SrcIP: p.From.Addr().AsSlice(), DstIP: p.To.Addr().AsSlice()},
+			&layers.UDP{SrcPort: layers.UDPPort(p.From.Port()), DstPort: layers.UDPPort(p.To.Port())}, gopacket.Payload(data)))
+		survives(t, start, gopacket.NewPacket(buf.Bytes(), layers.LayerTypeIPv4, gopacket.Default))
 	})
 }

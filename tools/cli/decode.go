@@ -1,0 +1,129 @@
+//go:build !js
+
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os/signal"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/inspect"
+)
+
+func (a *app) decodeCommand() *cobra.Command {
+	var job inspect.Job
+	colour := "auto"
+	cmd := &cobra.Command{
+		Use: "decode FILE", Short: "Read a capture: every packet, field and bit by name",
+		Long: "Read a pcap or pcapng capture, which may be gzipped; - is standard input, and may be live.\n\n" +
+			"Keys come from the capture itself if serve --capture or demo wrote it, and otherwise from --keylog.\n" +
+			"The game need not be one of this program's. A flag that takes a list can be repeated, or take commas.",
+		Example: a.examples(
+			"decode match.pcapng --summary --html match.html",
+			"decode match.pcapng --player 7 --from 5s --to 6s --kind delta",
+			"decode match.pcapng --packet 1234",
+		) + "\n  tcpdump -i any -U -w - udp port 7777 | " + a.name + " decode - --keylog keys.log",
+		Args: needs("a capture FILE, or - for standard input"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if (job.Summary || job.HTML != "") && job.Pick.Any() {
+				return usagef("--kind, --table and --entity narrow a listing, not a summary: leave them out, or --summary and --html")
+			}
+			if job.Filter.Backwards() {
+				return usagef("--from is after --to")
+			}
+			job.Path, job.JSON, job.Stdin, job.Stdout, job.Stderr = args[0], a.json, a.stdin, a.stdout, a.stderr
+			job.Colour = colour == "always" ||
+				colour == "auto" && isTerminal(a.stdout) && a.getenv("NO_COLOR") == "" && a.getenv("TERM") != "dumb"
+			signal.Ignore(syscall.SIGPIPE) // so that "| head" ends it with status 0
+			return job.Run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&job.KeyLogs, "keylog", nil, "a `file` that serve --keylog wrote, or is writing")
+	flags.BoolVar(&job.Summary, "summary", false, "sum up each connection, and where the bits go")
+	flags.StringVar(&job.HTML, "html", "", "also draw the summary in this `file`")
+	flags.Var(&funcFlag{kind: "when", text: colour, set: func(text string) error {
+		if colour = text; !slices.Contains([]string{"auto", "always", "never"}, text) {
+			return errors.New("want auto, always or never")
+		}
+		return nil
+	}}, "color", "colour the text: auto, always or never")
+	addFilter(flags, &job.Filter)
+	addPick(flags, &job.Pick)
+	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions(inspect.Kinds, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// listFlag adds a flag that takes several values, by commas or by being repeated.
+func listFlag[T any](flags *pflag.FlagSet, p *[]T, name, usage string, parse func(string) (T, error)) {
+	flags.Var(&funcFlag{kind: "list", repeats: true, set: func(text string) error {
+		for word := range strings.SplitSeq(text, ",") {
+			v, err := parse(strings.TrimSpace(word))
+			if err != nil {
+				return err
+			}
+			*p = append(*p, v)
+		}
+		return nil
+	}}, name, usage)
+}
+
+func addFilter(flags *pflag.FlagSet, f *decode.Filter) {
+	listFlag(flags, &f.Connections, "connection", "only the connections with these `ids`", func(word string) (uint32, error) {
+		id, err := strconv.ParseUint(strings.TrimPrefix(word, "0x"), 16, 32)
+		if err != nil {
+			return 0, errors.New("want a connection's id, of up to 8 hex digits")
+		}
+		return uint32(id), nil
+	})
+	listFlag(flags, &f.Players, "player", "only the players with these `numbers`", func(word string) (int, error) {
+		n, err := strconv.Atoi(word)
+		if err != nil || n < 1 || n > schema.MaxPlayers {
+			return 0, fmt.Errorf("want a player's number, from 1 to %d; --summary lists them", schema.MaxPlayers)
+		}
+		return n, nil
+	})
+	intFlag(flags, &f.Record, "packet", 1, math.MaxInt32, "only the packet with this `number` in the capture, with a map of its bits")
+	for name, mark := range map[string]*decode.Mark{"from": &f.From, "to": &f.To} {
+		flags.Var(&funcFlag{kind: "when", set: func(text string) error {
+			if tick, err := strconv.ParseUint(text, 10, 32); err == nil {
+				*mark = decode.AtTick(uint32(tick))
+			} else if elapsed, err := time.ParseDuration(text); err == nil && elapsed >= 0 {
+				*mark = decode.AtTime(elapsed)
+			} else {
+				return errors.New("want a time such as 90s, or a tick's number")
+			}
+			return nil
+		}}, name, "only "+name+" this tick, or this time since the first tickwire packet, such as 90s")
+	}
+}
+
+func addPick(flags *pflag.FlagSet, p *inspect.Pick) {
+	listFlag(flags, &p.Kinds, "kind", "only these `kinds` of packet or item, such as snapshot, delta, event, input or undecodable",
+		func(word string) (string, error) {
+			if word = strings.ToLower(word); !slices.Contains(inspect.Kinds, word) {
+				return "", errors.New("want one of " + strings.Join(inspect.Kinds, ", "))
+			}
+			return word, nil
+		})
+	flags.StringSliceVar(&p.Tables, "table", nil, "only the rows or events with these `names`")
+	listFlag(flags, &p.Entities, "entity", "only the entities with these `ids`, as shown: 0:17.2, or 0:17 for any generation",
+		func(word string) (string, error) {
+			if ok, _ := regexp.MatchString(`^\d+:\d+(\.\d+)?$`, word); !ok {
+				return "", errors.New("want table:slot or table:slot.generation, such as 0:17.2")
+			}
+			return word, nil
+		})
+}
