@@ -44,11 +44,12 @@ type Config struct {
 	// by their token's player id or, without tokens, by their client's secret. With zero they leave at once.
 	RejoinGrace time.Duration
 
-	// Key, Instance, TokenKey, Timeout, MaxRTT, KeyLog and Rand are those of [transport.Config].
+	// Key, Instance, TokenKey, Timeout, MaxRTT, HandshakeRate, KeyLog and Rand are those of [transport.Config].
 	Key             transport.PrivateKey
 	Instance        string
 	TokenKey        transport.TokenKey
 	Timeout, MaxRTT time.Duration
+	HandshakeRate   int
 	KeyLog          io.Writer
 	Rand            io.Reader
 

@@ -140,7 +140,8 @@ func (s *Server) newEndpoint() (*transport.Endpoint, error) {
 			wire.CommandChannel: {Delivery: transport.Ordered, MaxMessage: wire.MaxCommand},
 		},
 		Accept: true, Admit: s.admit,
-		Key: c.Key, Instance: c.Instance, TokenKey: c.TokenKey, Timeout: c.Timeout, MaxRTT: c.MaxRTT, KeyLog: c.KeyLog, Rand: c.Rand,
+		Key: c.Key, Instance: c.Instance, TokenKey: c.TokenKey, Timeout: c.Timeout, MaxRTT: c.MaxRTT,
+		HandshakeRate: c.HandshakeRate, KeyLog: c.KeyLog, Rand: c.Rand,
 	})
 }
 

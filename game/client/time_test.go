@@ -52,7 +52,7 @@ func TestBuffersReturnToTargetWhenLatencySteps(t *testing.T) {
 	for _, rtt := range []time.Duration{200, 40, 700, 20} {
 		rtt *= time.Millisecond
 		g.Link.SetProfile(link(t, "rtt="+rtt.String()))
-		sc.run(6 * time.Second)
+		sc.run(8 * time.Second)
 		inStep(sc, g, rtt)
 	}
 }

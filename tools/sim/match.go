@@ -21,6 +21,8 @@ import (
 // Whatever is done to it goes the same way each time.
 type Match struct {
 	Server *server.Server
+	// Carrier is what the server sends and receives through. It may be replaced by something that wraps it.
+	Carrier transport.Carrier
 	// Frozen stops the server, as if its process hung, while the network and the clients go on.
 	Frozen bool
 	// OnTick, if set, is called after each of the server's ticks.
@@ -72,12 +74,15 @@ func NewMatch(rules game.Rules, config server.Config) (*Match, error) {
 	if err := rules.Compile(m.rules); err != nil {
 		return nil, err
 	}
-	config.Rand = m.random
+	if config.Rand == nil {
+		config.Rand = m.random
+	}
 	var err error
 	if m.Server, err = server.New(m.rules, config); err != nil {
 		return nil, err
 	}
 	m.host, m.tickRate = m.network.Server(), int64(m.Server.Config().TickRate)
+	m.Carrier = m.host
 	return m, nil
 }
 
@@ -128,7 +133,7 @@ func (m *Match) Run(d time.Duration) error {
 		if m.ticks++; m.Frozen {
 			continue
 		}
-		if err := m.Server.Tick(m.Now(), m.host); err != nil && !errors.Is(err, server.ErrStopped) {
+		if err := m.Server.Tick(m.Now(), m.Carrier); err != nil && !errors.Is(err, server.ErrStopped) {
 			return err
 		}
 		if m.OnTick != nil {
