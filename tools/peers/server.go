@@ -18,10 +18,11 @@ import (
 
 // A match is the measure of one run of "tickwire serve" under "tickwire bots".
 type match struct {
-	micros   float64 // the server's CPU for a player and a tick
-	botsCore float64 // the percentage of a core that the swarm used
-	peakMiB  float64
-	server   struct {
+	micros    float64 // the server's CPU for a player and a tick
+	botsCore  float64 // the percentage of a core that the swarm used
+	peakMiB   float64
+	delivered float64 // the share of the snapshots that the bots received
+	server    struct {
 		Ticks         float64 `json:"ticks"`
 		LateTicks     float64 `json:"late_ticks"`
 		AllocsPerTick float64 `json:"allocs_per_tick"`
@@ -53,7 +54,7 @@ func compareServer(ctx context.Context, s settings) error {
 		sizes = []int{s.players}
 	}
 	t := newTable(s.out, fmt.Sprintf("The whole royale server at %d Hz, user and system CPU, with the bots in another process", s.tickRate),
-		"players", "bare loop, µs a player-tick", "serve", "ratio", "peak resident MiB", "% late ticks", "% of snapshots received",
+		"players", "bare loop, µs a player-tick", "serve", "ratio", "peak resident MiB", "late or skipped ticks, % of those run", "% of snapshots received",
 		"allocations a tick", "players seen", "bots' % of a core")
 	for _, players := range sizes {
 		bare := role{Contender: bareLoop, Players: players, Tick: s.tick()}
@@ -74,7 +75,7 @@ func compareServer(ctx context.Context, s settings) error {
 			yardstick := (before.micros + after.micros) / 2
 			for i, v := range [...]float64{
 				yardstick, m.micros, m.micros / yardstick, m.peakMiB, 100 * m.server.LateTicks / m.server.Ticks,
-				100 * m.bots.SnapshotsPerS / float64(s.tickRate), m.server.AllocsPerTick, m.bots.PlayersSeen, m.botsCore,
+				100 * m.delivered, m.server.AllocsPerTick, m.bots.PlayersSeen, m.botsCore,
 			} {
 				columns[i] = append(columns[i], v)
 			}
@@ -124,7 +125,9 @@ func playMatch(ctx context.Context, s settings, players int, d time.Duration) (m
 	if m.bots.Connected != players || m.bots.Dropped > 0 {
 		return m, fmt.Errorf("of %d bots, %d joined and %d were dropped", players, m.bots.Connected, m.bots.Dropped)
 	}
-	m.micros, m.botsCore = microsEach(shares[0], players, s.tick()), 100*shares[1]
+	// A server that cannot keep up skips ticks, and must not look cheaper for it. So only what arrived counts.
+	m.delivered = m.bots.SnapshotsPerS / float64(s.tickRate)
+	m.micros, m.botsCore = microsEach(shares[0], players, s.tick())/min(m.delivered, 1), 100*shares[1]
 	return m, nil
 }
 
