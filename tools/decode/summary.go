@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"net/netip"
 	"slices"
 	"time"
@@ -37,7 +38,7 @@ type Summary struct {
 	HeaderBytes int64 `json:"ip_udp_header_bytes"`
 
 	Hints         []Hint       `json:"waste"`
-	PerConnection []Connection `json:"per_connection"`
+	PerConnection []Connection `json:"per_connection"` // by player
 	Timeline      Timeline     `json:"timeline"`
 }
 
@@ -127,6 +128,8 @@ func (d *Decoder) Summary() *Summary {
 			s.PerConnection = append(s.PerConnection, c.report())
 		}
 	}
+	player := func(c Connection) int { return *cmp.Or(c.Player, new(math.MaxInt)) }
+	slices.SortStableFunc(s.PerConnection, func(a, b Connection) int { return cmp.Compare(player(a), player(b)) })
 	s.Connections = len(s.PerConnection)
 	return &s
 }
