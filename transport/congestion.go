@@ -118,11 +118,11 @@ func (c *congestion) onSample(now, sentAt time.Duration, burst int, r *roundTrip
 // leap raises the rate to nearly that at which a burst got through: whatever else delayed it, the link took no longer over it.
 // That is the whole link's rate and not our share, so there is no leap soon after the link was full.
 func (c *congestion) leap(now time.Duration, burst int, delay time.Duration, r *roundTrip) {
-	took := delay + r.jitter/4 + 500*time.Microsecond
-	if int64(burst)*1e6 <= c.rate*int64(took/time.Microsecond) || c.losses.testing || now-c.fullAt < caution {
+	took, most := delay+r.jitter/4+500*time.Microsecond, min(4*c.roundRate, 4*max(c.used, openRate), maxRate)
+	if c.rate >= most || int64(burst)*1e6 <= c.rate*int64(took/time.Microsecond) || c.losses.testing || now-c.fullAt < caution {
 		return
 	}
-	shown, most := rateOf(int64(burst), took)*15/16, min(4*c.roundRate, 4*max(c.used, openRate), maxRate)
+	shown := rateOf(int64(burst), took) * 15 / 16
 	if shown > c.rate && shown < most && delay > 4*r.jitter+time.Millisecond {
 		c.limitAt = now // it was the link that delayed the burst, and not chance
 	}

@@ -62,8 +62,8 @@ type Conn struct {
 	traffic    traffic
 	acks       ackState
 	flight     flight
-	congestion congestion
 	unread     unread
+	congestion congestion
 	replay     replayWindow
 
 	turn        uint8 // the channel that last led a packet among its equals

@@ -3,6 +3,7 @@ package transport
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -18,10 +19,11 @@ type match struct {
 	*world
 	near, far []*Conn
 	up, down  Batch
+	prefetch  bool
 }
 
 func newMatch(t testing.TB, clients int) *match {
-	m := &match{world: newWorld(t, Config{HandshakeRate: 1e6})}
+	m := &match{prefetch: true, world: newWorld(t, Config{HandshakeRate: 1e6})}
 	h := m.addClient(Config{})
 	for range clients {
 		m.near = append(m.near, m.dial(h, DialOptions{}))
@@ -37,7 +39,10 @@ func newMatch(t testing.TB, clients int) *match {
 var payload = make([]byte, 200)
 
 func (m *match) turn(h *host, conns []*Conn, in, out *Batch, from *host, size int) {
-	for _, d := range in.Datagrams {
+	for i, d := range in.Datagrams {
+		if m.prefetch && i%64 == 0 {
+			h.Prefetch(in.Datagrams[i:min(i+64, len(in.Datagrams))])
+		}
 		d.Peer, d.At = from.addr, m.now
 		if c := h.Receive(m.now, d); c != nil {
 			for _, ok := c.Receive(); ok; _, ok = c.Receive() {
@@ -157,28 +162,41 @@ func TestConnectionsMayBeServedFromSeveralGoroutines(t *testing.T) {
 }
 
 // BenchmarkServerTick is the cores' time for one client and tick, 40 bytes in and 200 out, beside that of the cipher alone.
+// A real server sleeps between ticks, so each part starts with its state pushed out of the nearer caches.
 func BenchmarkServerTick(b *testing.B) {
+	other := make([]byte, 8<<20)
+	cold := func(work func()) time.Duration {
+		for i := 0; i < len(other); i += 64 {
+			other[i]++
+		}
+		start := time.Now()
+		work()
+		return time.Since(start)
+	}
 	for _, clients := range []int{100, 1000} {
 		b.Run(fmt.Sprint(clients), func(b *testing.B) {
 			m := newMatch(b, clients)
-			sealers := make([]packet.Sealer, 2*clients)
+			sealers, p := make([]packet.Sealer, 2*clients), packet.Header{}.Append(make([]byte, 0, 256))
 			for i := range sealers {
 				sealers[i] = packet.NewSealer(packet.Key{})
 			}
-			var ours, cipher time.Duration
-			p := packet.Header{}.Append(make([]byte, 0, 256))
+			times := map[string][]time.Duration{}
 			for b.Loop() {
-				m.clientsTurn()
-				start := time.Now()
-				m.serverTurn()
-				middle := time.Now()
-				for i := range sealers {
-					sealers[i].Seal(p[:50+i%2*160], 0)
+				for name, prefetch := range map[string]bool{"plain": false, "prefetched": true} {
+					m.clientsTurn()
+					m.prefetch = prefetch
+					times[name] = append(times[name], cold(m.serverTurn))
 				}
-				ours, cipher = ours+middle.Sub(start), cipher+time.Since(middle)
+				times["cipher"] = append(times["cipher"], cold(func() {
+					for i := range sealers {
+						sealers[i].Seal(p[:50+i%2*160], 0)
+					}
+				}))
 			}
-			b.ReportMetric(float64(ours)/float64(b.N*clients), "ns/client")
-			b.ReportMetric(float64(cipher)/float64(b.N*clients), "cipher-ns/client")
+			for name, all := range times {
+				slices.Sort(all)
+				b.ReportMetric(float64(all[len(all)/2])/float64(clients), name+"-ns/client")
+			}
 		})
 	}
 }

@@ -36,6 +36,8 @@ type Event struct {
 // each call brings the time, which must not run backwards. One goroutine owns it.
 type Endpoint struct {
 	epoch     time.Time
+	latest    time.Time     // the last that the endpoint was given
+	elapsed   time.Duration // from epoch to latest
 	started   bool
 	keepAlive time.Duration
 	acceptor  *acceptor           // nil on a client
@@ -44,7 +46,6 @@ type Endpoint struct {
 	stats     EndpointStats
 	config    Config
 
-	latest   time.Time // of Receive, for the expiry of tokens
 	wake     time.Duration
 	conns    []*Conn
 	events   ring[Event]
@@ -110,12 +111,20 @@ func (e *Endpoint) newKey() (k PrivateKey) {
 
 func (e *Endpoint) clock(now time.Time) time.Duration {
 	if !e.started {
-		e.epoch, e.started = now, true
+		e.epoch, e.latest, e.started = now, now, true
 	}
-	return e.since(now)
+	e.elapsed = e.since(now)
+	e.latest = now
+	return e.elapsed
 }
 
-func (e *Endpoint) since(now time.Time) time.Duration { return now.Sub(e.epoch) }
+// since only reads, as connections call it side by side. A tick passes the same time to many calls.
+func (e *Endpoint) since(now time.Time) time.Duration {
+	if now == e.latest { //nolint:staticcheck // identity is meant, and is cheaper than Equal
+		return e.elapsed
+	}
+	return now.Sub(e.epoch)
+}
 
 // PublicKey is a server's key, and zero on a client.
 func (e *Endpoint) PublicKey() PublicKey {
@@ -131,7 +140,7 @@ func (e *Endpoint) Receive(now time.Time, d Datagram) *Conn {
 	t := e.clock(now)
 	at := t
 	if !d.At.IsZero() {
-		at -= max(now.Sub(d.At), 0) // by way of now, since only one of the two may have a monotonic reading
+		at -= time.Duration(min(max(now.UnixNano()-d.At.UnixNano(), 0), int64(t))) // by the wall clock, as the kernel stamps it
 	}
 	if kind := packet.Classify(d.Data); kind != packet.Data {
 		e.receiveOther(t, &d, kind)
@@ -147,7 +156,6 @@ func (e *Endpoint) Receive(now time.Time, d Datagram) *Conn {
 	}
 	c.receive(at, &d, h)
 	if c.state != stateOpen {
-		e.latest = now
 		if c.state >= stateClosing {
 			e.report(c)
 		}

@@ -54,13 +54,25 @@ func (q *byteQueue) len() int      { return len(q.buf) - q.head }
 func (q *byteQueue) bytes() []byte { return q.buf[q.head:] }
 
 func (q *byteQueue) push(p []byte) {
-	if len(q.buf)+len(p) > cap(q.buf) && q.head >= q.len() {
-		q.buf, q.head = q.buf[:copy(q.buf, q.bytes())], 0
+	copy(q.extend(len(p)), p)
+}
+
+// extend adds n bytes for the caller to fill.
+func (q *byteQueue) extend(n int) []byte {
+	if len(q.buf)+n > cap(q.buf) {
+		q.makeRoom(n)
 	}
-	if q.buf == nil {
-		q.buf = make([]byte, 0, MaxDatagram+messageQueueHeader) // no growth as messages reach new sizes
+	q.buf = q.buf[:len(q.buf)+n]
+	return q.buf[len(q.buf)-n:]
+}
+
+func (q *byteQueue) makeRoom(n int) {
+	live := q.bytes()
+	if q.head < len(live) || len(live)+n > cap(q.buf) {
+		// At least a whole packet, so that messages of new sizes cause no growth.
+		q.buf = make([]byte, 0, max(2*len(live)+n, MaxDatagram+messageQueueHeader))
 	}
-	q.buf = append(q.buf, p...)
+	q.buf, q.head = append(q.buf[:0], live...), 0
 }
 
 func (q *byteQueue) pop(n int) []byte {
@@ -83,8 +95,9 @@ type messageQueue struct{ byteQueue }
 const messageQueueHeader = 3
 
 func (q *messageQueue) push(label uint8, data []byte) {
-	q.byteQueue.push([]byte{label, byte(len(data)), byte(len(data) >> 8)})
-	q.byteQueue.push(data)
+	p := q.extend(messageQueueHeader + len(data))
+	p[0], p[1], p[2] = label, byte(len(data)), byte(len(data)>>8)
+	copy(p[messageQueueHeader:], data)
 }
 
 // nextSize is the size of the first message, which must exist.

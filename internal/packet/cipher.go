@@ -5,10 +5,15 @@ import (
 	"crypto/cipher"
 	"encoding/binary"
 	"math"
+
+	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // EpochBits sets how many packets share a key: 2^20, an eighth of what RFC 9001 allows AES-GCM.
 const EpochBits = 20
+
+// aeadSize is about what the standard library's AES-GCM holds: round keys and a table.
+const aeadSize = 760
 
 // A Key is an AES-256-GCM key for one direction.
 type Key [KeySize]byte
@@ -53,6 +58,9 @@ func (s *Sealer) Seal(p []byte, n Number) []byte {
 	return p[:size+len(s.aead.Seal(p[size:size], s.nonce.of(n), p[size:], p[:size]))]
 }
 
+// Prefetch hints that Seal will be called soon.
+func (s *Sealer) Prefetch() { prefetch.Bytes(s.aead, aeadSize) }
+
 // An Opener decrypts the packets of one direction: those of the newest epoch that it has seen, and of the two beside it.
 type Opener struct {
 	aead           cipher.AEAD
@@ -85,6 +93,9 @@ func (o *Opener) Open(dst, p []byte, n Number) (plain []byte, ok bool) {
 	}
 	return plain, err == nil
 }
+
+// Prefetch hints that Open will be called soon.
+func (o *Opener) Prefetch() { prefetch.Bytes(o.aead, aeadSize) }
 
 func (o *Opener) upcoming() cipher.AEAD {
 	if o.next == nil {

@@ -90,6 +90,7 @@ func (h *coreHost) tick(now time.Time, s *coreScratch) (received int64, err erro
 		if n, err = h.socket.ReadBatch(s.in[:]); err != nil {
 			return 0, err
 		}
+		h.endpoint.Prefetch(s.in[:n])
 		for _, d := range s.in[:n] {
 			if c := h.endpoint.Receive(now, d); c != nil {
 				for _, ok := c.Receive(); ok; _, ok = c.Receive() {
