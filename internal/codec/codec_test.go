@@ -23,7 +23,7 @@ func anyRow(t *rapid.T) reflect.Type {
 	var numbers []string
 	for i := range rapid.IntRange(0, 12).Draw(t, "fields") {
 		name, typ := fmt.Sprint("F", i), reflect.TypeFor[int32]()
-		tag := rapid.SampledFrom([]string{"all", "all", "all", "team", "owner", "server"}).Draw(t, "audience")
+		tag := rapid.SampledFrom([]string{"", "", "", "team", "owner", "server"}).Draw(t, "audience")
 		switch rapid.IntRange(0, 7).Draw(t, "kind") {
 		case 0:
 			typ = reflect.TypeFor[bool]()

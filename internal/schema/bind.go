@@ -115,7 +115,7 @@ func (b *binder) walkField(sf reflect.StructField, parent place) error {
 	maps.Copy(at.numbers, parent.numbers)
 	maps.Copy(at.numbers, own)
 	at.offset += sf.Offset
-	at.audience = choice(own, audienceWords, parent.audience)
+	at.audience = max(parent.audience, choice(own, audienceWords, All)) // no inner tag can reveal what an outer one hides
 	at.blend = choice(own, blendWords, parent.blend)
 	at.edge = parent.edge || own.has("edge")
 	if !sf.Anonymous || sf.Type.Kind() != reflect.Struct { // an embedded struct's fields go by their own names
@@ -262,11 +262,11 @@ func (ref rateRef) resolve(t *Type) error {
 	factor := 1.0
 	if scaled {
 		var err error
-		if factor, err = (tag{"factor": factorText}).number("factor"); err != nil {
+		if factor, err = (tag{"factor": strings.TrimSpace(factorText)}).number("factor"); err != nil {
 			return fmt.Errorf("rate=%s: %w", ref.text, err)
 		}
 	}
-	name += ref.suffix
+	name = strings.TrimSpace(name) + ref.suffix
 	f := &t.Fields[ref.field]
 	if f.Rate = t.Index(join(ref.scope, name)); f.Rate < 0 {
 		f.Rate = t.Index(name)

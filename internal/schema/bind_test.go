@@ -23,7 +23,7 @@ type body struct {
 
 type slot struct {
 	Count uint8 `net:"max=9"`
-	Worn  bool  `net:"all"`
+	Worn  bool  `net:"team"`
 }
 
 // everything has a field of each kind and storage.
@@ -63,7 +63,7 @@ func TestTagsReachTheLeaves(t *testing.T) {
 		*field(row, "Height"))
 	assert.Equal(t, schema.Field{Name: "Slots[1].Count", Lane: 12, Lanes: 1, Max: 9, Audience: schema.Owner, Rate: -1},
 		*field(row, "Slots[1].Count"))
-	assert.Equal(t, schema.All, field(row, "Slots[0].Worn").Audience)
+	assert.Equal(t, schema.Owner, field(row, "Slots[0].Worn").Audience, "the narrower audience wins")
 	assert.Equal(t, [2]int32{-360, 359}, [2]int32{field(row, "Turn").Min, field(row, "Turn").Max})
 	assert.Equal(t, [2]int32{-128, 127}, [2]int32{field(row, "Tiny").Min, field(row, "Tiny").Max})
 	assert.Equal(t, schema.Server, field(row, "secret").Audience)

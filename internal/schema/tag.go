@@ -14,14 +14,14 @@ type tag map[string]string
 
 // The words of each kind of tag. Those that take a value end in "=".
 var (
-	fieldWords = strings.Fields("min= max= step= lerp angle hold rate= all team owner server - edge text")
+	fieldWords = strings.Fields("min= max= step= lerp angle hold rate= team owner server - edge text")
 	tableWords = strings.Fields("cap= perplayer= pos= near= allies team owner server - priority= shared extrapolate=")
 	eventWords = strings.Fields("pos= near= allies team owner server -")
 )
 
 // Choices, of which a tag may make one each.
 var (
-	audienceWords = map[string]Audience{"all": All, "team": Team, "owner": Owner, "server": Server, "-": Server}
+	audienceWords = map[string]Audience{"team": Team, "owner": Owner, "server": Server, "-": Server}
 	blendWords    = map[string]Blend{"hold": Hold, "lerp": Lerp, "angle": Angle}
 )
 
