@@ -31,6 +31,7 @@ type match struct {
 		Connected     int     `json:"connected"`
 		Dropped       int     `json:"dropped"`
 		SnapshotsPerS float64 `json:"snapshots_per_s"`
+		JoinMsMax     float64 `json:"join_ms_max"`
 		PlayersSeen   float64 `json:"players_seen"`
 	}
 }
@@ -124,6 +125,9 @@ func playMatch(ctx context.Context, s settings, players int, d time.Duration) (m
 	}
 	if m.bots.Connected != players || m.bots.Dropped > 0 {
 		return m, fmt.Errorf("of %d bots, %d joined and %d were dropped", players, m.bots.Connected, m.bots.Dropped)
+	}
+	if m.bots.JoinMsMax > float64(settled.Milliseconds()) {
+		return m, fmt.Errorf("a bot took %.0f ms to join, so the load was not yet whole after %v; is the machine busy?", m.bots.JoinMsMax, settled)
 	}
 	// A server that cannot keep up skips ticks, and must not look cheaper for it. So only what arrived counts.
 	m.delivered = m.bots.SnapshotsPerS / float64(s.tickRate)
