@@ -52,7 +52,7 @@ func (a *app) botsCommand() *cobra.Command {
 	flags.StringVar(&o.tokenKeyFile, "token-key", "", "a `file` with the server's token key, for the bots to mint their own tokens")
 	durationFlag(flags, &o.config.DialTimeout, "dial-timeout", "how long to wait for the server's first answer (default: 4s, or 15s on a --link)")
 	intFlag(flags, &o.config.Workers, "workers", 1, 256, "goroutines that drive the bots (default: one for each 1,000, up to the cores)")
-	flags.StringVar(&o.html, "html", "", "write the report as a page, with plots, to this `file`")
+	flags.StringVar(&o.html, "html", "", htmlUsage)
 	o.limits.add(flags, botclient.Report{})
 	flags.BoolVar(&o.forDemo, "for-demo", false, "")
 	_ = flags.MarkHidden("for-demo") // it exists
@@ -103,6 +103,10 @@ func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err err
 	if c.TokenKey, err = loadKey(a, o.tokenKeyFile, transport.LoadTokenKey); err != nil {
 		return err
 	}
+	page, err := a.openPage(o.html)
+	if err != nil {
+		return err
+	}
 	if o.forDemo {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
@@ -122,6 +126,7 @@ func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err err
 	if err != nil && report.Joins == 0 {
 		return err
 	}
+	err = cmp.Or(err, page.write(fmt.Sprintf("%d bots play %s on %s", c.Count, a.game.Name, address), report, nil))
 	checked := a.report(o.limits, report)
 	if o.forDemo {
 		return cmp.Or(err, checked)

@@ -63,6 +63,10 @@ func (a *app) demo(ctx context.Context, o *demoOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	page, err := a.openPage(filepath.Join(o.out, "report.html"))
+	if err != nil {
+		return err
+	}
 	o.host.capture = filepath.Join(o.out, "match.pcapng")
 	o.host.config.MaxPlayers = o.swarm.Count
 	h, err := a.openHost(&o.host)
@@ -84,7 +88,8 @@ func (a *app) demo(ctx context.Context, o *demoOptions) (err error) {
 		return cmp.Or(err, swarmErr)
 	}
 
-	failed := swarm.Err()
+	title := fmt.Sprintf("%d bots play %s over loopback", o.swarm.Count, a.game.Name)
+	failed := cmp.Or(page.write(title, swarm, h.ticks.Timeline(), h.report()), swarm.Err())
 	swarm.Detail = nil // the result is one flat object
 	checked := a.report(o.limits, swarm, h.report(), demoFiles{o.out})
 	return cmp.Or(err, failed, checked)

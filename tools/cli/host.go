@@ -15,6 +15,7 @@ import (
 
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/tools/internal/capture"
+	"github.com/tickwire/tickwire/tools/internal/monitor"
 	"github.com/tickwire/tickwire/tools/internal/ticks"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/netsim"
@@ -27,6 +28,7 @@ type hostOptions struct {
 	link                  link
 	capture, keyLog       string
 	keyFile, tokenKeyFile string
+	operateOptions
 }
 
 // A waitingCarrier lets an empty server sleep.
@@ -44,20 +46,25 @@ type host struct {
 	carrier waitingCarrier
 	server  *server.Server
 	ticks   *ticks.Meter
+	pulse   monitor.Pulse
 	onTick  []func(server.Timing) // on the tick's goroutine
 	closers []func() error        // run last to first
 	created []string              // files to remove again if the server cannot start
+
+	agonesPort uint16
 }
 
 func (a *app) openHost(o *hostOptions) (*host, error) {
 	h := &host{app: a, hostOptions: o, ticks: ticks.NewMeter()}
 	for _, step := range []func() error{
+		h.checkAgones,
 		h.loadKeys,
 		h.openSocket,
 		h.openKeyLog,
 		h.openCapture,
 		h.openLink,
 		h.openServer,
+		h.openMetrics,
 	} {
 		if err := step(); err != nil {
 			_ = h.close() // the first error says more
@@ -178,6 +185,7 @@ func (h *host) openServer() (err error) {
 	h.config.Logger = h.log
 	h.config.OnTick = func(t server.Timing) {
 		h.ticks.Observe(t, h.server)
+		h.pulse.Beat(t.Start, h.server.Stats().Players)
 		for _, observe := range h.onTick {
 			observe(t)
 		}
@@ -189,7 +197,14 @@ func (h *host) openServer() (err error) {
 // run serves until the context or the match ends, and closes everything.
 func (h *host) run(ctx context.Context) error {
 	h.log.Info("listening", "address", h.socket.LocalAddr(), "public_key", h.server.PublicKey(), "seed", h.server.Config().Seed)
-	err := h.server.Run(ctx, h.carrier)
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	h.pulse.Beat(time.Now(), 0)
+	defer h.joinAgones(end)()
+	serving, stop := h.drainAfter(ctx)
+	defer stop()
+	err := h.server.Run(serving, h.carrier)
+	h.pulse.Stop()
 	if crash, ok := errors.AsType[*server.PanicError](err); ok {
 		h.log.Error("the game panicked", "tick", crash.Tick, "stack", string(crash.Stack))
 	}

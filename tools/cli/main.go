@@ -15,6 +15,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,13 +28,30 @@ const modulePath = "github.com/tickwire/tickwire"
 // Main runs the command line for the given games, of which the first is the default, and exits.
 // The demo command runs the program again for its bots, so call Main before doing anything that cannot be done twice.
 func Main(games ...game.Rules) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	ctx, hurry := watchSignals()
 	a := &app{
 		name:  strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"),
-		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv,
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, hurry: hurry,
 	}
 	os.Exit(a.run(ctx, games, os.Args[1:]))
+}
+
+// watchSignals returns a context that the first Ctrl-C or SIGTERM ends, and a channel that the second closes.
+// The process then has a moment to close its files, which also forgives a supervisor that signals twice.
+func watchSignals() (context.Context, <-chan struct{}) {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals, hurry := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel()
+		<-signals
+		signal.Stop(signals)
+		close(hurry)
+		time.Sleep(3 * time.Second)
+		os.Exit(statusFailed)
+	}()
+	return ctx, hurry
 }
 
 // An app is one run of the command line.
@@ -42,6 +60,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	getenv         func(string) string
+	hurry          <-chan struct{} // closed by a second signal
 	games          []*engine.Rules
 
 	// These are set from the flags that all commands share, before any of them runs.
@@ -118,6 +137,7 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 		a.botsCommand(),
 		a.decodeCommand(),
+		a.reportCommand(),
 		a.tokenCommand(),
 		a.benchCommand(),
 	)

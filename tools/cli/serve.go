@@ -55,6 +55,7 @@ func (a *app) serveCommand() *cobra.Command {
 	durationFlag(flags, &c.Timeout, "timeout", "how long a silence drops a player")
 	durationFlag(flags, &c.MaxRTT, "max-rtt", "drop a player whose round trip stays over this (default: nobody)")
 	durationFlag(flags, &c.RejoinGrace, "rejoin-grace", "how long a dropped player's seat is kept (default: not at all)")
+	o.operateOptions.add(flags)
 	return cmd
 }
 
