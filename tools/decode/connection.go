@@ -121,6 +121,8 @@ func (d *Decoder) readData() {
 		d.giveUp(noKey, header)
 	case !d.decrypt(s):
 		d.giveUp(badTag, header)
+	}
+	if !d.decrypted && (d.problem == badTag || !s.believes(d.number, d.elapsed)) {
 		c.traffic[dir].add(d.datagram)
 		return
 	}

@@ -164,7 +164,7 @@ func TestABadLinkIsMeasured(t *testing.T) {
 func TestWithoutKeysConnectionsAndSizesStillShow(t *testing.T) {
 	m := crowd(t)
 	for name, packets := range map[string][]capturetest.Packet{"whole": m.Packets, "late": m.Packets[2000:]} {
-		holed := slices.Delete(slices.Clone(packets), 1000, 1120)
+		holed := slices.Delete(slices.Clone(packets), 1000, 1360)
 		r := read(t, &m.Truth, capturetest.File(t, nil, holed), decode.Filter{})
 		assert.Equal(t, len(holed), r.TickwirePackets, name)
 		assert.Equal(t, map[string]int{"no key": len(holed) - r.ClearPackets}, r.Reasons, name)
@@ -177,8 +177,21 @@ func TestWithoutKeysConnectionsAndSizesStillShow(t *testing.T) {
 			assert.Greater(t, *c.Down.KbitS, 20.0)
 			missing += c.Up.Missing + c.Down.Missing
 		}
-		assert.Equal(t, 120, missing, name)
+		assert.Equal(t, 360, missing, name)
 	}
+}
+
+func TestWithoutKeysAFlippedBitIsNoGap(t *testing.T) {
+	m := crowd(t)
+	packets := slices.Clone(m.Packets[:1000])
+	packets[500].Data = slices.Clone(packets[500].Data)
+	packets[500].Data[5] ^= 0x20 // of its number
+	missing := 0
+	for _, c := range read(t, &m.Truth, capturetest.File(t, nil, packets), decode.Filter{}).PerConnection {
+		missing += c.Up.Missing + c.Down.Missing
+		assert.Zero(t, c.Up.Reordered+c.Down.Reordered)
+	}
+	assert.Equal(t, 1, missing)
 }
 
 func TestOtherTrafficIsPassedOver(t *testing.T) {
@@ -262,6 +275,7 @@ func TestKeyLogsAsPeopleKeepThem(t *testing.T) {
 	lines := strings.SplitAfter(log, "\n")
 	for name, text := range map[string]string{
 		"from Windows":     "\uFEFF" + strings.ReplaceAll(log, "\n", "\r\n"),
+		"in UTF-16":        "\xff\xfe" + strings.Join(strings.Split(log, ""), "\x00") + "\x00",
 		"among others":     "# mine\nCLIENT_RANDOM 00 11\n\n" + log,
 		"no final newline": strings.TrimSpace(strings.Join(lines[:7], "")),
 	} {

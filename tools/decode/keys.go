@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/tickwire/tickwire/internal/packet"
 	"github.com/tickwire/tickwire/internal/wire"
 )
@@ -39,7 +41,11 @@ type keyLog struct {
 // in, and reads on from it when a connection has no key, so a log that a live server is writing works too.
 // An error names the first damaged line; the others still count.
 func (d *Decoder) AddKeys(in io.Reader) error {
-	log := &keyLog{in: in}
+	buffered := bufio.NewReader(in)
+	log := &keyLog{in: buffered}
+	if mark, _ := buffered.Peek(2); string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff" { // as PowerShell saves text
+		log.in = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(buffered)
+	}
 	d.keys.logs = append(d.keys.logs, log)
 	return d.readKeys(log)
 }

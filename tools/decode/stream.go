@@ -25,6 +25,7 @@ type stream struct {
 	slots       [window]slot
 	seen        int
 	reordered   int
+	stray       packet.Number // one more than the last number that was doubted, if it was the last packet
 
 	// What the other direction's acks say of this one.
 	acksFrom, acksTo packet.Number // the numbers that they have covered; empty before the first
@@ -59,6 +60,21 @@ func (s *stream) arrive(n packet.Number, at time.Duration) (duplicate, newest, g
 		s.reordered++
 	}
 	return false, newest, gap
+}
+
+// believes reports whether to go by a number that no tag has proved. One far from the rest is more likely a flipped
+// bit than a gap, until the next packet follows it.
+func (s *stream) believes(n packet.Number, at time.Duration) bool {
+	const near = 16
+	stray := s.stray
+	switch s.stray = 0; {
+	case s.seen == 0 || n+window > s.top && n < s.top+near:
+	case stray != 0 && n >= stray && n < stray+near:
+		s.arrive(stray-1, at)
+	default:
+		s.stray = n + 1
+	}
+	return s.stray == 0
 }
 
 func (s *stream) holds(n packet.Number) bool { return n < s.top && s.top-n <= window }

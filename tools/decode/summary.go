@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -179,32 +180,34 @@ func (d *Decoder) note(err error) {
 }
 
 // remedies says how to get what each reason withholds.
-var remedies = [][2]string{
-	{noKey, "have no key: run the server with --keylog FILE and give decode the same flag, or record with --capture, which embeds the keys"},
-	{badTag, "fail their tag: they were damaged on the way, or the key log is of another run"},
-	{snapped, "were cut by the snap length: capture with tcpdump -s 0"},
-	{noSchema, "came without the game's schema: capture from before a player joins, or use the server's whole key log, which holds it"},
-	{noCodes, "use codes that the capture lacks: use the server's whole key log, which holds them"},
-	{noBaseline, "hold deltas against snapshots that the capture lacks: start it before the player joins, and give tcpdump a larger buffer (-B) if it drops packets"},
+var remedies = [][3]string{
+	{noKey, "packets with no key", "Run the server with --keylog FILE and give decode that run's file with the same flag, or record with --capture, which embeds the keys."},
+	{badTag, "packets that fail their tag", "They were damaged on the way, or the key log is of another run."},
+	{snapped, "packets cut by the snap length", wholePackets},
+	{noSchema, "packets that came without the game's schema", "Capture from before a player joins, or use the server's whole key log, which holds it."},
+	{noCodes, "packets in codes that the capture lacks", "Use the server's whole key log, which holds them."},
+	{noBaseline, "packets with deltas against snapshots that the capture lacks", "Start it before the player joins, and give tcpdump a larger buffer (-B) if it drops packets."},
 }
+
+const wholePackets = "Capture with tcpdump -s 0."
 
 func (d *Decoder) notes() []string {
 	notes := append([]string{}, d.summary.Notes...)
-	add := func(n int, format string, args ...any) {
+	add := func(n int, what, remedy string) {
 		if n > 0 {
-			notes = append(notes, fmt.Sprint(n, " ", fmt.Sprintf(format, args...)))
+			notes = append(notes, strings.TrimSpace(fmt.Sprintf("%s: %d. %s", what, n, remedy)))
 		}
 	}
 	for _, r := range remedies {
-		add(d.summary.Reasons[r[0]], "packets %s", r[1])
+		add(d.summary.Reasons[r[0]], r[1], r[2])
 	}
 	x := &d.extractor
-	add(x.Headless+d.headless, "records were cut by the snap length within their headers, and are not counted: capture with tcpdump -s 0")
-	add(x.Incomplete(), "fragmented IP packets never came together")
+	add(x.Headless+d.headless, "records that the snap length cut within their headers, and that are not counted", wholePackets)
+	add(x.Incomplete(), "fragmented IP packets that never came together", "")
 	for _, link := range slices.Sorted(maps.Keys(x.Unsupported)) {
-		add(x.Unsupported[link], "records have link type %d, which decode does not read", link)
+		add(x.Unsupported[link], fmt.Sprintf("records of link type %d, which decode does not read", link), "")
 	}
-	add(d.unanswered(), "handshakes led to no connection")
-	add(d.refused, "requests were refused for their protocol version")
+	add(d.unanswered(), "handshakes that led to no connection", "")
+	add(d.refused, "requests that were refused for their protocol version", "")
 	return notes
 }

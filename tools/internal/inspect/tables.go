@@ -42,6 +42,13 @@ func grouped[T int | int64](n T) string {
 	return s
 }
 
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}
+
 func measured(v *float64) string {
 	if v == nil {
 		return "-"
@@ -55,10 +62,10 @@ func percent(part, whole int64) string {
 
 func overview(s *decode.Summary) []string {
 	lines := []string{
-		fmt.Sprintf("%s records, %s UDP datagrams, %s tickwire packets, %s connections, %.1f s",
-			grouped(s.Packets), grouped(s.UDPDatagrams), grouped(s.TickwirePackets), grouped(s.Connections), s.Seconds),
-		fmt.Sprintf("%s decrypted, %s in the clear (handshakes), %s undecodable, %s duplicates",
-			grouped(s.Decrypted), grouped(s.ClearPackets), grouped(s.Undecodable), grouped(s.Duplicates)),
+		fmt.Sprintf("%s, %s, %s, %s, %.1f s", counted(s.Packets, "record"), counted(s.UDPDatagrams, "UDP datagram"),
+			counted(s.TickwirePackets, "tickwire packet"), counted(s.Connections, "connection"), s.Seconds),
+		fmt.Sprintf("%s decrypted, %s in the clear (handshakes), %s undecodable, %s",
+			grouped(s.Decrypted), grouped(s.ClearPackets), grouped(s.Undecodable), counted(s.Duplicates, "duplicate")),
 	}
 	for _, reason := range slices.Sorted(maps.Keys(s.Reasons)) {
 		lines = append(lines, fmt.Sprintf("undecodable: %s, %s", grouped(s.Reasons[reason]), reason))
