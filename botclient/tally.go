@@ -120,7 +120,7 @@ func (b *Bot) sample(now time.Time) {
 	}
 	t.counts.add(&total, 1)
 	t.counts.add(&b.counted, -1)
-	if rtt := s.Link.RTT; rtt > 0 && total.DatagramsDown > b.counted.DatagramsDown {
+	if rtt := s.Link.LatestRTT; rtt > 0 && total.DatagramsDown > b.counted.DatagramsDown {
 		t.rtt.Add(rtt)
 		b.link.rtt.Add(rtt)
 		b.rttSum, b.rttMax, b.rttSamples = b.rttSum+rtt, max(b.rttMax, rtt), b.rttSamples+1

@@ -10,7 +10,7 @@ const (
 	// A close is sent up to closeTries times, closeGap apart, unless the peer answers with its own.
 	closeTries = 10
 	closeGap   = 100 * time.Millisecond
-	// finishPatience is how many time-outs Finish waits in all, for a peer that is alive and does not read.
+	// finishPatience is how many time-outs Finish waits for a peer that is alive and does not read.
 	finishPatience = 3
 )
 
@@ -19,9 +19,10 @@ type ending struct {
 	reason   Reason
 	tries    int // left
 	sendAt   time.Duration
-	giveUpAt time.Duration // for Finish
-	cutShort bool          // a reliable message was not acknowledged
-	wasOpen  bool          // it counts towards Config.MaxConns
+	giveUpAt time.Duration // for Finish, unless left changes
+	left     int
+	cutShort bool // a reliable message was not acknowledged
+	wasOpen  bool // it counts towards Config.MaxConns
 }
 
 // Close ends the connection at once, and drops what has not been sent. The following flushes tell the peer why.
@@ -38,7 +39,7 @@ func (c *Conn) Close(reason Reason) {
 }
 
 // Finish is Close once all that was sent has left, and all that is reliable is acknowledged. Meanwhile Send fails and Receive works.
-// If that takes three time-outs, the connection ends with [CodeTimeout].
+// If nothing moves for three time-outs, the connection ends with [CodeTimeout].
 func (c *Conn) Finish(reason Reason) {
 	if c.state == stateOpen {
 		c.state, c.ending.reason, c.stirred = stateFinishing, reason, true
@@ -48,15 +49,17 @@ func (c *Conn) Finish(reason Reason) {
 }
 
 func (c *Conn) reviewFinish(now time.Duration) {
-	done := true
+	left := 0
 	for i := range c.channels {
-		ch := &c.channels[i]
-		done = done && ch.queued == 0 && (ch.reliable == nil || ch.reliable.idle())
+		if left += int(c.channels[i].queued); c.channels[i].reliable != nil {
+			r := c.channels[i].reliable
+			left += r.stream.len() + r.waiting.len() + r.fragments.len()
+		}
 	}
-	if c.ending.giveUpAt == 0 {
-		c.ending.giveUpAt = now + finishPatience*c.endpoint.config.Timeout
+	if left != c.ending.left {
+		c.ending.left, c.ending.giveUpAt = left, now+finishPatience*c.endpoint.config.Timeout
 	}
-	if done {
+	if left == 0 {
 		c.Close(c.ending.reason)
 	} else if now >= c.ending.giveUpAt {
 		c.Close(Reason{Code: CodeTimeout, Text: "the last messages were not taken"})

@@ -14,6 +14,9 @@ const (
 	longNumberGap = 1 << 14
 	// maxProbeGap keeps probes frequent enough that an outage costs little more than its length.
 	maxProbeGap = 500 * time.Millisecond
+	// The share of loss is a moving mean over lossWindow packets, in 65536ths.
+	lossWindow = 128
+	oneLoss    = 1 << 16 / lossWindow
 	// peerTick allows for a peer that answers at its next tick.
 	peerTick = 35 * time.Millisecond
 )
@@ -66,7 +69,7 @@ type flight struct {
 	urgent    int32 // packets in flight that want one at once
 	probes    uint8 // since the last news
 	reorders  bool
-	loss      uint32        // a moving share, in 65536ths
+	loss      uint32
 	lateBy    time.Duration // how far a packet may fall behind a later one and not be lost
 	cargo     ring[cargo]
 }
@@ -213,14 +216,14 @@ func (c *Conn) settle(now time.Duration, p *sentPacket, to fate) {
 		if p.urgency == ackAtOnce {
 			f.urgent--
 		}
-		if f.loss -= f.loss >> 7; to == lost {
-			f.loss += 1 << 9
+		if f.loss -= f.loss / lossWindow; to == lost {
+			f.loss += oneLoss
 			c.packetsLost++
 			c.owed |= p.credits
 		}
 		c.congestion.onOutcome(now, p.at, to == lost)
 	} else {
-		f.loss -= min(f.loss, 1<<9)
+		f.loss -= min(f.loss, oneLoss)
 		c.packetsLost--
 	}
 	for i := range uint64(p.cargo) {

@@ -162,6 +162,7 @@ func (r *reliable) riders() (bytes int) {
 // rides is how often a small message rides again: enough that under 1 in 1,000 has to wait for a resend.
 func (c *Conn) rides() uint8 {
 	switch percent := c.flight.loss * 100 >> 16; {
+	case c.flight.next() < lossWindow: // too early to know
 	case percent < 3:
 		return 2
 	case percent < 8:

@@ -6,6 +6,8 @@ import "time"
 type Stats struct {
 	// RTT is the smoothed round trip, without the time that packets waited to be read or acknowledged. It is 0 until measured.
 	RTT time.Duration
+	// LatestRTT is the last sample, which shows the spikes that RTT hides.
+	LatestRTT time.Duration
 	// MinRTT is the round trip with empty queues, and Jitter the mean difference from one to the next.
 	MinRTT, Jitter time.Duration
 	// Loss is the share, from 0 to 1, that was lost of about the last 128 packets sent.
@@ -41,8 +43,8 @@ type traffic struct{ packetsIn, bytesIn, bytesOut uint64 }
 // Stats returns the connection's figures as of now.
 func (c *Conn) Stats() Stats {
 	s := Stats{
-		RTT: c.rtt.smooth, MinRTT: c.rtt.base, Jitter: c.rtt.jitter,
-		Loss: float64(c.flight.loss>>7) / (1 << 9), Rate: int(c.congestion.rate),
+		RTT: c.rtt.smooth, LatestRTT: c.rtt.latest, MinRTT: c.rtt.base, Jitter: c.rtt.jitter,
+		Loss: float64(c.flight.loss/lossWindow) / oneLoss, Rate: int(c.congestion.rate),
 		PacketsSent: uint64(c.flight.next()), PacketsReceived: c.traffic.packetsIn,
 		BytesSent: c.traffic.bytesOut, BytesReceived: c.traffic.bytesIn,
 		PacketsLost: c.packetsLost, PacketsMissed: uint64(c.replay.next) - c.traffic.packetsIn, PacketsRejected: c.rejected,

@@ -1,9 +1,6 @@
 package packet
 
-import (
-	"bytes"
-	"errors"
-)
+import "errors"
 
 const (
 	// Window is how far a fragment's number may lie beyond the first that its receiver lacks.
@@ -34,7 +31,7 @@ type Assembler struct {
 }
 
 type piece struct {
-	data              []byte
+	data              []byte // nil once done
 	first, last, done bool
 }
 
@@ -62,8 +59,10 @@ func (a *Assembler) Add(f *Frame, deliver func(message []byte, owned bool)) (fre
 	if a.early == nil {
 		a.early = map[uint64]piece{}
 	}
-	p.data = bytes.Clone(p.data)
-	a.early[n] = p
+	p.data = append([]byte{}, p.data...)
+	if a.early[n] = p; a.Reach == 0 {
+		return true, nil
+	}
 	return true, a.overtake(n, deliver)
 }
 
@@ -111,24 +110,21 @@ func (a *Assembler) consume(p piece, owned bool, deliver func([]byte, bool)) err
 // overtake delivers the message of the early fragment n, if all of it is there.
 func (a *Assembler) overtake(n uint64, deliver func([]byte, bool)) error {
 	from, to := n, n
-	within := func(i uint64) bool {
-		p, ok := a.early[i]
-		return ok && !p.done && int(to-from) < a.Reach
+	for p := a.early[n]; !p.last; {
+		to++
+		if p = a.early[to]; p.data == nil || p.first || int(to-from) >= a.Reach {
+			return nil
+		}
 	}
-	for ; within(to) && !a.early[to].last; to++ {
-	}
-	for ; within(to) && within(from) && !a.early[from].first; from-- {
-	}
-	if !within(to) || !within(from) {
-		return nil
+	for p := a.early[n]; !p.first; {
+		from--
+		if p = a.early[from]; p.data == nil || p.last || int(to-from) >= a.Reach {
+			return nil
+		}
 	}
 	var message []byte
 	for i := from; i <= to; i++ {
-		p := a.early[i]
-		if p.first != (i == from) || p.last != (i == to) {
-			return ErrSequence
-		}
-		message = append(message, p.data...)
+		message = append(message, a.early[i].data...)
 		a.early[i] = piece{done: true}
 	}
 	if a.held -= len(message); len(message) > a.Limit {

@@ -77,7 +77,8 @@ type Frame struct {
 //	for frames := packet.ReadFrames(plain); frames.Next(); { use(&frames.Frame) }
 type Frames struct {
 	Frame
-	c cursor
+	c       cursor
+	started bool
 }
 
 // ReadFrames starts before the first frame of plain.
@@ -100,6 +101,8 @@ func (f *Frames) Next() bool {
 	}
 	t := c.rest[0]
 	c.rest = c.rest[1:]
+	c.require(!f.started || t < typeAck && t != typeAckRanges) // one ack a packet bounds the work that it can cause
+	f.started = true
 	switch {
 	case t >= typeAck:
 		f.Frame = Frame{Kind: FrameAck, delay: t &^ typeAck, Value: c.fixed(1)}
