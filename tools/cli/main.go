@@ -138,6 +138,7 @@ func (a *app) root() *cobra.Command {
 		a.botsCommand(),
 		a.decodeCommand(),
 		a.reportCommand(),
+		a.newCommand(),
 		a.tokenCommand(),
 		a.benchCommand(),
 	)
