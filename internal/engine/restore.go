@@ -78,3 +78,6 @@ func BareSetup(s *schema.Schema, settings Settings) *Setup {
 	}
 	return rules.describedSetup(s, settings)
 }
+
+// HashRow digests one row.
+func HashRow(id schema.ID, lanes []int32) uint64 { return hashLanes(uint64(id), lanes) }

@@ -1,0 +1,55 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
+	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+)
+
+// Clip writes a part of a server's recording as one that stands alone, and verifies. It also holds the two seconds
+// before that part, which shots may be judged on, but does not show them.
+func (r *Recording) Clip(ctx context.Context, w io.Writer, span Span) error {
+	if r.header.Player != 0 {
+		return errors.New("a client's recording cannot be cut, as each snapshot builds on those before it: clip the server's")
+	}
+	span, err := span.within(r.info)
+	if err != nil {
+		return err
+	}
+	h := *r.header
+	first, last := span.positions(h.TickRate)
+	h.From, last = first, max(first, last)
+	start := max(first-h.Depth()-1, 0)
+
+	c, out := tape.NewCursor(r.file, r.header), newOutput(w, &h)
+	encoder, begun := tape.NewEncoder(&h, out.write), false
+	var key tape.Tick
+	for c.Rewind(start); err == nil && (!c.Sound || c.Position < last) && c.Next() && c.Position <= last; {
+		t := &c.Record
+		if t.Position < start || t.Key && begun && !c.Fresh {
+			continue
+		}
+		if !begun && !t.Key {
+			c.Keyframe(&key)
+			t = &key
+		}
+		encoder.Adopt(c)
+		if begun, err = true, encoder.Add(t); err == nil && encoder.Pending() == (h.TickRate+1)/2 {
+			err = errors.Join(encoder.Flush(), ctx.Err())
+		}
+	}
+	if err == nil && !begun {
+		err = errors.New("that part of the recording is lost to damage")
+	}
+	if err = errors.Join(err, encoder.Flush()); err != nil {
+		return err
+	}
+	var ending chunk.Ending
+	if span.To == r.info.End {
+		ending.Panic = r.info.Panic
+	}
+	return out.finish(ending)
+}

@@ -1,0 +1,240 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
+	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+)
+
+// Options set up a recorder. The zero value suits a live match.
+type Options struct {
+	// Overwrite lets CreateServer and CreateClient replace a file that exists.
+	Overwrite bool
+	// Wait has the match wait for a slow disk, as one in virtual time should. Otherwise the recording stops.
+	Wait bool
+	// Logger hears when a recording stops early. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+func (o Options) logger() *slog.Logger {
+	if o.Logger == nil {
+		return slog.Default()
+	}
+	return o.Logger
+}
+
+// ErrSlowDisk is the error of a recording that stopped because the disk did not keep up.
+var ErrSlowDisk = errors.New("the disk did not keep up")
+
+const (
+	// batchTime is the most that waits in memory, and so the most that a killed process loses.
+	batchTime = 500 * time.Millisecond
+	// mostBatches can wait for the disk, which may therefore stall for 16 s.
+	mostBatches = 32
+	// closePatience is how long Close waits for a disk that takes nothing.
+	closePatience = 5 * time.Second
+)
+
+// A relay passes batches from the goroutine that plays to one that writes, and brings them back empty.
+// Its user holds mu while it fills the batch. Nobody else takes that but to flush or close.
+type relay[B any] struct {
+	mu    sync.Mutex
+	batch *B // nil before the start, and after the end
+	over  bool
+
+	options Options
+	make    func() *B
+	made    int
+	full    chan errand[B]
+	spare   chan *B
+	done    chan struct{}
+	handled atomic.Int64
+	failed  atomic.Bool
+
+	// The writer reads cause and panic once full is closed, and has set err once done is.
+	cause, err error
+	panic      string
+}
+
+type errand[B any] struct {
+	batch *B
+	done  chan struct{} // may be nil
+}
+
+// start begins the writer. It calls write with each batch, which must empty it, and finish at the end.
+func (r *relay[B]) start(newBatch func() *B, write func(*B) error, finish func(chunk.Ending) error) {
+	r.make, r.made, r.batch = newBatch, 2, newBatch()
+	r.full, r.spare, r.done = make(chan errand[B], mostBatches), make(chan *B, mostBatches), make(chan struct{})
+	r.spare <- newBatch()
+	go func() {
+		defer close(r.done)
+		for e := range r.full {
+			if r.err == nil {
+				if r.err = write(e.batch); r.err != nil {
+					r.failed.Store(true)
+					r.logStop(r.err)
+					_ = finish(chunk.Ending{Stopped: r.err.Error()}) // the first error is the one to tell
+				}
+			}
+			r.handled.Add(1)
+			if r.spare <- e.batch; e.done != nil {
+				close(e.done)
+			}
+		}
+		if r.err != nil {
+			return
+		}
+		ending := chunk.Ending{Panic: r.panic}
+		if r.cause != nil {
+			ending.Stopped = r.cause.Error()
+		}
+		r.err = errors.Join(r.cause, finish(ending))
+	}()
+}
+
+func (r *relay[B]) logStop(cause error) {
+	r.options.logger().Error("the recording stops here, and the match goes on", "cause", cause)
+}
+
+// pass hands the batch to the writer, and takes an empty one. If there is none, the recording ends.
+func (r *relay[B]) pass(done chan struct{}) {
+	r.full <- errand[B]{r.batch, done}
+	switch {
+	case r.failed.Load():
+		r.end(nil)
+	case len(r.spare) > 0 || r.options.Wait:
+		r.batch = <-r.spare
+	case r.made < mostBatches:
+		r.batch = r.make()
+		r.made++
+	default:
+		r.abandon(ErrSlowDisk)
+	}
+}
+
+func (r *relay[B]) abandon(cause error) {
+	r.end(cause)
+	go r.logStop(cause) // the log may be on the same disk
+}
+
+func (r *relay[B]) end(cause error) {
+	r.batch, r.over, r.cause = nil, true, cause
+	close(r.full)
+}
+
+// finish passes the last batch.
+func (r *relay[B]) finish() {
+	if r.batch != nil {
+		r.full <- errand[B]{batch: r.batch}
+		r.end(nil)
+	}
+	r.over = true
+}
+
+// flush waits until the writer has dealt with all that has been recorded.
+func (r *relay[B]) flush() {
+	r.mu.Lock()
+	done := r.done
+	if r.batch != nil {
+		done = make(chan struct{})
+		r.pass(done)
+	}
+	r.mu.Unlock()
+	if done != nil {
+		<-done
+	}
+}
+
+// close waits for the writer for as long as it makes progress.
+func (r *relay[B]) close() error {
+	r.mu.Lock()
+	r.finish()
+	r.mu.Unlock()
+	for r.done != nil {
+		before := r.handled.Load()
+		select {
+		case <-r.done:
+			if r.err != nil {
+				return fmt.Errorf("the recording stopped early: %w", r.err)
+			}
+			return nil
+		case <-time.After(closePatience):
+		}
+		if r.handled.Load() == before && !r.options.Wait {
+			return fmt.Errorf("the recording's end has not been written: %w", ErrSlowDisk)
+		}
+	}
+	return nil
+}
+
+// An output is a file being written. Only one goroutine uses it.
+type output struct {
+	*chunk.Writer
+	header *tape.Header
+	broken bool // a chunk has been written in part
+}
+
+func (o *output) write(c chunk.Chunk) error {
+	if o.Size() == 0 {
+		body, err := o.header.Marshal()
+		if err == nil {
+			err = o.Write(chunk.Chunk{Kind: chunk.Header, Body: body}, true)
+		}
+		if o.broken = err != nil; o.broken {
+			return err
+		}
+	}
+	if c.Kind == 0 {
+		return nil
+	}
+	// A server's ticks are entropy-coded already: deflate takes nothing off them.
+	err := o.Write(c, o.header.Player != 0)
+	o.broken = err != nil
+	return err
+}
+
+func (o *output) finish(ending chunk.Ending) error {
+	if o.broken && !o.Mend() {
+		return nil
+	}
+	return o.End(ending)
+}
+
+func newOutput(w io.Writer, h *tape.Header) *output {
+	return &output{Writer: chunk.NewWriter(w), header: h}
+}
+
+// A file is one that a recorder made, and so closes. It is for its owner alone, as it may hold a match's seed.
+type file struct{ *os.File }
+
+func create(path string, overwrite bool) (file, error) {
+	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	if overwrite {
+		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
+	}
+	f, err := os.OpenFile(path, flags, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		err = fmt.Errorf("%w: choose another name, or ask for it to be overwritten", err)
+	}
+	return file{f}, err
+}
+
+// closeAfter closes the file, if there is one, and returns the first error.
+func (f file) closeAfter(err error) error {
+	if f.File == nil {
+		return err
+	}
+	if closeErr := f.Close(); err == nil && !errors.Is(closeErr, os.ErrClosed) {
+		return closeErr
+	}
+	return err
+}

@@ -1,0 +1,130 @@
+package replay
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
+	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+)
+
+// A Ring keeps the last part of a match in memory. Give it to a server as its Config.Recorder.
+type Ring struct {
+	film      film
+	store     store
+	panicPath string
+	saving    sync.WaitGroup
+	saveErr   error
+}
+
+// NewRing returns a ring that keeps at least the given time, and a few seconds more. If the game's code panics and
+// panicPath is not empty, it writes itself there.
+func NewRing(last time.Duration, panicPath string, options Options) *Ring {
+	r := &Ring{panicPath: panicPath}
+	options.Wait = true // for no disk, and so only if the coding is starved of CPU
+	r.film.options, r.film.open = options, func(h *tape.Header) sink {
+		r.store.header, r.store.keep = h, positionAt(max(last, 0), h.TickRate)+h.Depth()+1
+		return &r.store
+	}
+	return r
+}
+
+// Record is for the server to call.
+func (r *Ring) Record(m *engine.Match) {
+	if r.film.record(m); m.Panic != nil && r.panicPath != "" {
+		r.saving.Go(func() { r.saveErr = r.Save(r.panicPath) })
+	}
+}
+
+// WriteTo writes what the ring holds as a recording that stands alone. Any goroutine may call it, during the match
+// or after. Only the caller waits for w.
+func (r *Ring) WriteTo(w io.Writer) (int64, error) {
+	r.film.flush()
+	whole, err := r.store.assemble()
+	if err != nil {
+		return 0, err
+	}
+	return whole.WriteTo(w)
+}
+
+// Save is WriteTo into a new file.
+func (r *Ring) Save(path string) error {
+	f, err := create(path, r.film.options.Overwrite)
+	if err == nil {
+		_, err = r.WriteTo(f)
+	}
+	return f.closeAfter(err)
+}
+
+// Close ends the ring's goroutine, and waits until it has written itself after a panic. It can still be saved.
+// Call it once the server has stopped.
+func (r *Ring) Close() error {
+	err := r.film.close()
+	r.saving.Wait()
+	return errors.Join(err, r.saveErr)
+}
+
+// A store is a sink that keeps the newest chunks, from a keyframe on.
+type store struct {
+	mu     sync.Mutex
+	header *tape.Header
+	keep   int64 // ticks
+	chunks []chunk.Chunk
+	spare  [][]byte
+	ending chunk.Ending
+}
+
+func (s *store) write(c chunk.Chunk) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	oldest, first := c.Position+int64(c.Count)-1-s.keep, 0
+	for i := 0; i < len(s.chunks) && s.chunks[i].Position <= oldest+1; i++ {
+		if s.chunks[i].Kind == chunk.Key && s.chunks[i].Position <= oldest {
+			first = i
+		}
+	}
+	for _, old := range s.chunks[:first] {
+		s.spare = append(s.spare, old.Body[:0])
+	}
+	var body []byte
+	if n := len(s.spare) - 1; n >= 0 {
+		body, s.spare = s.spare[n], s.spare[:n]
+	}
+	if cap(body) < len(c.Body) {
+		body = make([]byte, 0, len(c.Body)*5/4)
+	}
+	c.Body = append(body, c.Body...)
+	s.chunks = append(slices.Delete(s.chunks, 0, first), c)
+	return nil
+}
+
+func (s *store) finish(ending chunk.Ending) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ending = ending
+	return nil
+}
+
+func (s *store) assemble() (*bytes.Buffer, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.chunks) == 0 {
+		return nil, errors.New("there is nothing to save: the match has not started")
+	}
+	h, whole := *s.header, new(bytes.Buffer)
+	if first := s.chunks[0].Position; first > 0 {
+		h.From = first + h.Depth() + 1
+	}
+	out := newOutput(whole, &h)
+	for _, c := range s.chunks {
+		if err := out.write(c); err != nil {
+			return nil, err
+		}
+	}
+	return whole, out.finish(s.ending)
+}
