@@ -30,7 +30,7 @@ func (t Table[T]) Add(owner Player, row T) (ID, bool) {
 
 // Get returns a copy of the entity's row, and whether it exists.
 func (t Table[T]) Get(id ID) (row T, ok bool) {
-	if place := t.t.Place(schema.ID(id)); place >= 0 {
+	if place := t.t.Seek(schema.ID(id)); place >= 0 {
 		return *(*T)(t.t.Struct(place)), true
 	}
 	return row, false
@@ -39,7 +39,7 @@ func (t Table[T]) Get(id ID) (row T, ok bool) {
 // Edit returns the entity's row for writing, or nil if it does not exist.
 // The pointer is good until the hook returns or the entity is removed.
 func (t Table[T]) Edit(id ID) *T {
-	if place := t.t.Place(schema.ID(id)); place >= 0 {
+	if place := t.t.Seek(schema.ID(id)); place >= 0 {
 		return (*T)(t.t.Edit(place))
 	}
 	return nil
@@ -47,24 +47,24 @@ func (t Table[T]) Edit(id ID) *T {
 
 // Remove deletes the entity, if it exists.
 func (t Table[T]) Remove(id ID) {
-	if place := t.t.Place(schema.ID(id)); place >= 0 {
+	if place := t.t.Seek(schema.ID(id)); place >= 0 {
 		t.t.Remove(place)
 	}
 }
 
 // Teleport tells clients that the entity has jumped, so that they snap to its new place and do not slide there.
 func (t Table[T]) Teleport(id ID) {
-	if place := t.t.Place(schema.ID(id)); place >= 0 {
+	if place := t.t.Seek(schema.ID(id)); place >= 0 {
 		t.t.Teleport(place)
 	}
 }
 
 // Len returns how many entities there are.
-func (t Table[T]) Len() int { return t.t.Len() }
+func (t Table[T]) Len() int { return t.t.Whole().Len() }
 
 // Of returns the first entity that the player owns, or 0.
 func (t Table[T]) Of(p Player) ID {
-	if place := t.t.FirstOwned(engine.Player(p)); place >= 0 {
+	if place := t.t.SeekOwned(engine.Player(p)); place >= 0 {
 		return ID(t.t.ID(place))
 	}
 	return 0
@@ -72,7 +72,7 @@ func (t Table[T]) Of(p Player) ID {
 
 // Owner returns who owns the entity.
 func (t Table[T]) Owner(id ID) Player {
-	if place := t.t.Place(schema.ID(id)); place >= 0 {
+	if place := t.t.Seek(schema.ID(id)); place >= 0 {
 		return Player(t.t.Owner(place))
 	}
 	return Nobody
@@ -80,7 +80,7 @@ func (t Table[T]) Owner(id ID) Player {
 
 // SetOwner hands the entity to a player, who then predicts it and is sent its owner fields, or to [Nobody].
 func (t Table[T]) SetOwner(id ID, p Player) {
-	if place := t.t.Place(schema.ID(id)); place >= 0 {
+	if place := t.t.Seek(schema.ID(id)); place >= 0 {
 		t.t.SetOwner(place, engine.Player(p))
 	}
 }
@@ -88,6 +88,7 @@ func (t Table[T]) SetOwner(id ID, p Player) {
 // All yields every entity. The order is repeatable on the server, but a client's may differ from it.
 func (t Table[T]) All() iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
+		t.t.Whole()
 		for place := 0; place < t.t.End(); place++ {
 			if id := t.t.ID(place); id != 0 && !yield(ID(id), *(*T)(t.t.Struct(place))) {
 				return
@@ -100,7 +101,7 @@ func (t Table[T]) All() iter.Seq2[ID, T] {
 // which it has only predicted last.
 func (t Table[T]) Owned(p Player) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		for place := t.t.FirstOwned(engine.Player(p)); place >= 0; {
+		for place := t.t.SeekOwned(engine.Player(p)); place >= 0; {
 			id := t.t.ID(place)
 			if !yield(ID(id), *(*T)(t.t.Struct(place))) {
 				return
@@ -114,7 +115,7 @@ func (t Table[T]) Owned(p Player) iter.Seq2[ID, T] {
 // are near. The table must have a position; a float position counts in its steps.
 func (t Table[T]) Within(x, y, radius int32) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		first, last := t.t.Within(grid.Point{X: x, Y: y}, radius)
+		first, last := t.t.Whole().Within(grid.Point{X: x, Y: y}, radius)
 		for i := first; i < last; i++ {
 			if place := t.t.Found(i); t.t.ID(place) != 0 && !yield(ID(t.t.ID(place)), *(*T)(t.t.Struct(place))) {
 				break
@@ -128,7 +129,7 @@ func (t Table[T]) Within(x, y, radius int32) iter.Seq2[ID, T] {
 // gone by now. Those that the player predicts are as they are now. In any other hook, and in hit mode none, it is All.
 func (t Table[T]) Seen(s *Step) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
-		for seen := s.s.Seen(t.t); ; {
+		for seen := s.s.Seen(t.t.Whole()); ; {
 			id, row := seen.Next()
 			if id == 0 || !yield(ID(id), *(*T)(row)) {
 				return

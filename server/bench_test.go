@@ -37,7 +37,7 @@ func benchmarkTicks(b *testing.B, name string, rules game.Rules, config server.C
 	var tp *tape
 	b.Run(name, func(b *testing.B) {
 		if config.Workers = max(config.Workers, 1); tp == nil {
-			tp = recordTape(b, rules, config, 3*time.Second, length)
+			tp = recordTape(b, rules, config, 2*time.Second, length)
 		}
 		var s *server.Server
 		var tick func()

@@ -48,8 +48,9 @@ type inputQueue struct {
 }
 
 type queued struct {
-	view   wire.View
-	claims []engine.Claim
+	view     wire.View
+	standing feed.Standing
+	claims   []engine.Claim
 }
 
 // A view is what one of the frame's inputs was made on.
@@ -106,7 +107,7 @@ func (s *Server) readInputs(p *seat, data []byte) {
 		in := &packet.Inputs[i]
 		slot, lanes := q.at(q.newest)
 		copy(lanes, in.Lanes)
-		slot.view, slot.claims = in.View, slot.claims[:0]
+		slot.view, slot.standing, slot.claims = in.View, s.checkView(p, in.View), slot.claims[:0]
 		for _, claim := range in.Claims {
 			slot.claims = append(slot.claims, engine.Claim(claim))
 		}
@@ -131,7 +132,13 @@ func (s *Server) takeInputs(p *seat) {
 			in.Claims = slot.claims
 		}
 		s.frame.Inputs = append(s.frame.Inputs, in)
-		s.views = append(s.views, view{slot.view, p.feed, s.checkView(p, slot.view)})
+		if slot.standing == feed.Sound && slot.view.Held != 0 && s.match.Tick.Sub(slot.view.Tick) >= s.limits.rewind {
+			slot.standing = feed.Late
+		}
+		if slot.standing == feed.Late {
+			s.stats.LateViews++
+		}
+		s.views = append(s.views, view{slot.view, p.feed, slot.standing})
 		q.last = lanes
 	}
 	q.lastRun, q.madeUp = s.now, false
@@ -139,7 +146,7 @@ func (s *Server) takeInputs(p *seat) {
 
 func (s *Server) checkView(p *seat, v wire.View) feed.Standing {
 	last := &p.inputs.lastView
-	standing := p.feed.Check(v, s.limits.rewind)
+	standing := p.feed.Check(v)
 	// Drawn time never goes back, so a client cannot shop around in the past for each shot.
 	if v.Held != 0 && last.Held != 0 && standing == feed.Sound &&
 		(v.Held < last.Held || (engine.Moment{Tick: v.Tick, Frac: v.Frac}).Since(last.Tick) < int64(last.Frac)) {
@@ -148,9 +155,7 @@ func (s *Server) checkView(p *seat, v wire.View) feed.Standing {
 	switch {
 	case standing == feed.Forged:
 		s.count(p, Violations{ForgedViews: 1})
-	case standing == feed.Late:
-		s.stats.LateViews++
-	case v.Held != 0:
+	case standing == feed.Sound && v.Held != 0:
 		*last = v
 	}
 	return standing

@@ -17,7 +17,11 @@ func (s *Server) receive(carrier transport.Carrier) error {
 			return err
 		}
 		s.stats.PacketsIn += int64(n)
-		for _, d := range s.in[:n] {
+		s.footprints.expect(s.in[:n])
+		for i, d := range s.in[:n] {
+			if i+ahead < n {
+				s.footprints.batch[i+ahead].Fetch()
+			}
 			s.stats.BytesIn += int64(len(d.Data))
 			if conn := s.endpoint.Receive(s.now, d); conn != nil {
 				s.readMessages(conn)

@@ -17,16 +17,17 @@ import (
 
 // A seat is a player, from their Join to their Leave. It may outlast a connection.
 type seat struct {
-	conn   *transport.Conn // nil while the seat is kept for a player who dropped
-	feed   *feed.Feed      // nil until the tick on which the connection joins has been stepped
-	inputs inputQueue
-	player engine.Player
+	conn     *transport.Conn // nil while the seat is kept for a player who dropped
+	feed     *feed.Feed      // nil until the tick on which the connection joins has been stepped
+	inputs   inputQueue
+	player   engine.Player
+	verdicts bool // the client wants to hear how its shots were judged
 
+	// A steady tick touches nothing from here on.
 	name      string
 	identity  identity
 	keptUntil time.Time
 	gone      bool // its Leave is in the frame
-	verdicts  bool // the client wants to hear how its shots were judged
 
 	commandCredit int // in commands times the tick rate
 	commandsAt    int64
@@ -72,7 +73,8 @@ func (s *Server) admit(conn *transport.Conn) error {
 	}
 	p.conn, p.identity, p.verdicts, conn.User = conn, id, false, p
 	p.inputs.restart(&s.limits, len(s.emptyInput), s.now)
-	s.joined = append(s.joined, p)
+	s.joined, s.away = append(s.joined, p), s.away-1
+	s.footprints.players.Set(max(conn.ID(), 1), int(p.player))
 	s.config.Logger.Debug("player connected", "player", p.player, "name", p.name, "address", conn.Peer())
 	return nil
 }
@@ -109,7 +111,8 @@ func (s *Server) seat(player engine.Player, conn *transport.Conn, hello *wire.He
 	p.commandCredit, p.commandsAt = s.commandLimit(), s.stats.Ticks
 	s.seats[player] = p
 	at, _ := slices.BinarySearchFunc(s.present, p, func(a, b *seat) int { return int(a.player) - int(b.player) })
-	s.present = slices.Insert(s.present, at, p)
+	s.present, s.numbers = slices.Insert(s.present, at, p), slices.Insert(s.numbers, at, player)
+	s.away++
 	s.stats.Joins++
 	s.stats.PlayersPeak = max(s.stats.PlayersPeak, len(s.present))
 
@@ -171,6 +174,8 @@ func (s *Server) disconnect(p *seat, reason transport.Reason) {
 		return
 	}
 	p.conn.User = nil
+	s.footprints.players.Delete(max(p.conn.ID(), 1))
+	s.away++
 	p.conn.Close(reason)
 	p.conn, p.feed = nil, nil
 	p.inputs.drop(p.inputs.len())
@@ -187,6 +192,9 @@ func (s *Server) expel(p *seat, reason transport.Reason) {
 // expireSeats puts in the frame the Leave of everyone who is not coming back. A frame's leaves run before its joins
 // and commands, so whoever has one of those in it stays for one more tick.
 func (s *Server) expireSeats() {
+	if s.away == 0 {
+		return
+	}
 	for _, p := range s.present {
 		if p.conn != nil || s.now.Before(p.keptUntil) || s.match.Seat(p.player) == nil ||
 			slices.ContainsFunc(s.frame.Commands, func(c engine.Command) bool { return c.Player == p.player }) {
@@ -197,5 +205,7 @@ func (s *Server) expireSeats() {
 	}
 	if len(s.frame.Leaves) > 0 {
 		s.present = slices.DeleteFunc(s.present, func(p *seat) bool { return p.gone })
+		s.numbers = slices.DeleteFunc(s.numbers, func(p engine.Player) bool { return s.seats[p].gone })
+		s.away -= len(s.frame.Leaves)
 	}
 }

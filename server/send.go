@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/server/internal/feed"
 	"github.com/tickwire/tickwire/transport"
@@ -36,6 +37,7 @@ type worker struct {
 	run    func() // serve, then Done; made once, so that starting it allocates nothing
 
 	share                   []*seat
+	players                 []engine.Player // of the share
 	failed                  []*seat
 	packets, bytes, skipped int64
 	err                     error
@@ -81,7 +83,8 @@ func (s *Server) sendSnapshots() {
 	_, isSocket := all.carrier.(*transport.Socket)
 	all.lock = n > 1 && !isSocket
 	for i := range n {
-		s.worker(i).share = s.present[i*len(s.present)/n : (i+1)*len(s.present)/n]
+		w, from, to := s.worker(i), i*len(s.present)/n, (i+1)*len(s.present)/n
+		w.share, w.players = s.present[from:to], s.numbers[from:to]
 	}
 	all.running.Add(n - 1)
 	for _, w := range all.all[1:n] {
@@ -105,7 +108,10 @@ func (w *worker) serve() {
 	if s.config.MaxBandwidth > 0 {
 		most = s.config.MaxBandwidth/8/s.config.SnapshotRate - packetOverhead
 	}
-	for _, p := range w.share {
+	for i, p := range w.share {
+		if i+ahead < len(w.share) {
+			s.footprints.out[w.players[i+ahead]].Fetch()
+		}
 		if p.feed == nil {
 			continue
 		}
@@ -119,7 +125,8 @@ func (w *worker) serve() {
 		default:
 			_, _ = p.conn.Send(wire.StateChannel, snapshot) // if it cannot go it is lost, like any other
 		}
-		if p.conn.Flush(s.now, &w.batch); len(w.batch.Datagrams) >= writeBatch {
+		p.conn.Flush(s.now, &w.batch)
+		if s.footprints.note(p); len(w.batch.Datagrams) >= writeBatch {
 			w.write()
 		}
 	}

@@ -66,9 +66,11 @@ type Server struct {
 	hub       *feed.Hub
 	endpoint  *transport.Endpoint
 
-	seats   []*seat // by player, nil if free
-	present []*seat // in order of player
-	joined  []*seat // those that need a feed after this tick's step
+	seats   []*seat         // by player, nil if free
+	present []*seat         // in order of player
+	numbers []engine.Player // of those, so that one can be named without touching it
+	away    int             // how many of them have no connection
+	joined  []*seat         // those that need a feed after this tick's step
 	frame   engine.Frame
 	views   []view // one for each of the frame's inputs
 	limits  inputLimits
@@ -78,6 +80,7 @@ type Server struct {
 	inputCodec *wire.InputCodec
 	emptyInput []int32
 	workers    workers
+	footprints footprints
 	control    []byte // room for a control message
 	codes      []byte // the Codes message of the newest version, if any
 	snapshotAt int    // counts up by the snapshot rate, to the tick rate
@@ -158,7 +161,7 @@ func (s *Server) start(first schema.Tick) {
 	s.frame.Inputs, s.views = make([]engine.Input, 0, 2*c.MaxPlayers), make([]view, 0, 2*c.MaxPlayers)
 	s.inputCodec, s.emptyInput = wire.NewInputCodec(&s.setup.Schema.Input), make([]int32, s.setup.Schema.Input.Lanes)
 	s.setup.Schema.Input.Zero(s.emptyInput)
-	s.linger = c.ticks(lingerTime)
+	s.linger, s.footprints = c.ticks(lingerTime), newFootprints(c.MaxPlayers)
 	if c.Recorder != nil {
 		c.Recorder.Record(s.match)
 	}
@@ -252,7 +255,8 @@ func (s *Server) play() {
 		s.frame.Commands = append(s.frame.Commands, <-s.host)
 	}
 	s.views = s.views[:0]
-	for _, p := range s.present {
+	for i, p := range s.present {
+		fetchInputs(s.present, i)
 		s.takeInputs(p)
 	}
 	s.match.Step(&s.frame, (*sights)(s))

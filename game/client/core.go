@@ -6,9 +6,11 @@ import (
 	"net/netip"
 	"reflect"
 	"time"
+	"unsafe"
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/transport"
@@ -17,12 +19,13 @@ import (
 // A Core is a client with no socket, no clock and no goroutine, for a game of any types. It serves a swarm of bots,
 // a browser, or a test in virtual time. One goroutine owns it.
 type Core struct {
-	config   Config
-	rules    *engine.Rules
-	endpoint *transport.Endpoint
-	conn     *transport.Conn
-	replica  *replica.Replica // nil until the welcome
-	err      error
+	footprint prefetch.Set // of the next update. Only a bot has one: it shares its cache with a swarm.
+	config    Config
+	rules     *engine.Rules
+	endpoint  *transport.Endpoint
+	conn      *transport.Conn
+	replica   *replica.Replica // nil until the welcome
+	err       error
 
 	epoch      time.Time // the replica's times count from here
 	lastSent   time.Time
@@ -30,11 +33,12 @@ type Core struct {
 	input      any           // a pointer to the game's input struct
 	inputValue reflect.Value // that struct
 	lanes      []int32
-	in         [8]transport.Datagram
 	out        transport.Batch
-	packet     [transport.MaxDatagram]byte
 	call       replica.Call
 	commands   commands
+
+	in     [8]transport.Datagram
+	packet [transport.MaxDatagram]byte
 }
 
 // NewCore starts to join the match at the given address. Call Update from then on, also while State is Connecting.
@@ -77,6 +81,7 @@ func NewCore(now time.Time, rules game.Rules, server netip.AddrPort, config Conf
 //
 // Its error is Err's: once there is one, the client is closed.
 func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error {
+	c.footprint.Fetch()
 	lanes, err := c.pack(input)
 	if err != nil {
 		c.fail(err)
@@ -90,7 +95,20 @@ func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error
 		c.sendInputs(now)
 	}
 	c.flush(now, carrier)
+	if c.replica != nil && c.config.Bot {
+		c.noteFootprint()
+	}
 	return c.err
+}
+
+func (c *Core) noteFootprint() {
+	set := &c.footprint
+	set.Reset()
+	set.Bytes(unsafe.Pointer(c), unsafe.Offsetof(c.in)+2*unsafe.Sizeof(c.in[0]))
+	prefetch.Value(set, c.endpoint)
+	c.conn.Footprint(set, set)
+	c.replica.Footprint(set)
+	prefetch.Slice(set, c.packet[:64])
 }
 
 // Poll keeps the connection up, and takes in what arrives, without making an input or a frame.
@@ -186,7 +204,7 @@ func (c *Core) welcome(at time.Time, data []byte) (err error) {
 	}
 	c.tickLength = time.Second / time.Duration(c.replica.Setup.TickRate)
 	if c.config.Bot {
-		c.replica.Mind = c.replica.Bot(c.config.BotSeed)
+		c.replica.Mind, c.footprint = c.replica.Bot(c.config.BotSeed), prefetch.NewSets(1, 512)[0]
 	}
 	c.record(replica.CallWelcome, at, data)
 	if c.config.Verdicts {

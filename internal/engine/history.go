@@ -91,7 +91,11 @@ func (h *History) Previous(slot int) (schema.ID, []int32) {
 // Commit records what has changed in the settled table as of the given tick, and makes the table forget its changes.
 func (h *History) Commit(tick schema.Tick, table *Table) {
 	h.Changed, h.fleeting = h.Changed[:0], h.fleeting[:0]
-	for _, slot := range table.Changed {
+	const ahead = 8
+	for i, slot := range table.Changed {
+		if i+ahead < len(table.Changed) {
+			h.prefetchHead(table.Changed[i+ahead])
+		}
 		h.put(tick, int(slot), table.ID(int(slot)), table.Lanes(int(slot)))
 	}
 	table.ForgetChanges()

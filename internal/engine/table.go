@@ -22,6 +22,8 @@ type Table struct {
 	Changed []int32
 	// Removed lists, on a client, the ids that were removed since then.
 	Removed []schema.ID
+	// Fill, if set, says that a client has left out the rows which it does not predict, and puts them in.
+	Fill func()
 
 	world *World
 	rules *TableRules
@@ -97,6 +99,32 @@ func (t *Table) Reserve(n int) {
 		t.firstOwned.Reserve(len(t.slots))
 		t.Removed = slices.Grow(t.Removed, len(t.slots))
 	}
+}
+
+// Whole makes sure that no row is left out, and returns the table.
+func (t *Table) Whole() *Table {
+	if fill := t.Fill; fill != nil {
+		t.Fill = nil
+		fill()
+	}
+	return t
+}
+
+// Seek is Place for the game, which may ask for a row that was left out.
+func (t *Table) Seek(id schema.ID) int {
+	place := t.Place(id)
+	if place < 0 && t.Fill != nil && id.Table() == t.Index {
+		return t.Whole().Place(id)
+	}
+	return place
+}
+
+// SeekOwned is FirstOwned for the game, which may ask for another player's rows.
+func (t *Table) SeekOwned(p Player) int {
+	if t.Fill != nil && p != t.world.Self {
+		t.Whole()
+	}
+	return t.FirstOwned(p)
 }
 
 // Len returns how many rows there are.
@@ -196,6 +224,8 @@ func (t *Table) Put(id schema.ID, lanes []int32) int {
 	owner := Player(lanes[t.width-schema.OwnerLane])
 	place := t.Place(id)
 	switch {
+	case place >= 0 && !t.world.Authoritative && slices.Equal(t.Lanes(place), lanes):
+		return place
 	case place >= 0 && t.Owner(place) != owner:
 		t.unlink(place)
 		t.link(place, owner)

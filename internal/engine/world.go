@@ -11,6 +11,7 @@ import (
 type World struct {
 	Setup         *Setup
 	Authoritative bool
+	Self          Player // on a client, its player
 	Tables        []*Table
 	// Value points to the author's world struct.
 	Value any

@@ -2,7 +2,11 @@
 // is steady, however many keys come and go, which the tick path needs.
 package intmap
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // A Map maps keys other than 0 to values. The zero Map is empty and ready.
 type Map struct {
@@ -81,4 +85,14 @@ func (m *Map) Delete(key uint32) {
 		}
 	}
 	m.cells[hole] = cell{}
+}
+
+// Footprint notes the whole map.
+func (m *Map) Footprint(set *prefetch.Set) { prefetch.Slice(set, m.cells) }
+
+// KeyFootprint notes where a search for the key starts.
+func (m *Map) KeyFootprint(set *prefetch.Set, key uint32) {
+	if m.count > 0 {
+		prefetch.Value(set, &m.cells[m.home(key)])
+	}
 }

@@ -1,5 +1,88 @@
-// Package prefetch asks the processor for memory ahead of its use.
+// Package prefetch asks the CPU for memory before it is needed.
 //
-// A server that sleeps between ticks wakes with cold caches, and then waits for each player's state in turn.
-// Asking for a whole batch first lets those waits overlap. A request is only a hint: it reads nothing, and cannot fault.
+// A thousand connections do not fit the cache, so each one's state has left it by the next tick. Code that then
+// follows its pointers waits for one line after another, some 180 ns each on the machine of docs/performance.md,
+// where the same lines asked for together take 8 ns each. So while a connection is still warm, its parts note in a Set
+// what they will touch next time, and the Set is fetched a moment before its turn. BenchmarkTick in package server
+// shows what that is worth.
+//
+// This is unsafe only in name. A prefetch is a hint that cannot fault or change anything, so a Set keeps addresses as
+// plain numbers, and one that has gone stale costs a little time and nothing else.
 package prefetch
+
+import (
+	"unsafe"
+)
+
+const (
+	lineBits = 6
+	// A span is its first line's address, with the number of lines less one in the bits that alignment leaves free.
+	mostLines = 1 << lineBits
+)
+
+// A Set lists pieces of memory. It holds as many as the room that it was made with, and ignores any more.
+type Set struct{ spans []uintptr }
+
+// NewSets returns n sets with the given room each, side by side in memory.
+func NewSets(n, room int) []Set {
+	sets, spans := make([]Set, n), make([]uintptr, n*room)
+	for i := range sets {
+		sets[i].spans = spans[i*room : i*room : (i+1)*room]
+	}
+	return sets
+}
+
+// Reset empties the set.
+func (s *Set) Reset() { s.spans = s.spans[:0] }
+
+// Bytes adds the size bytes at p, or the first 4 KiB of them.
+func (s *Set) Bytes(p unsafe.Pointer, size uintptr) {
+	if n := len(s.spans); n < cap(s.spans) && size > 0 {
+		s.spans = s.spans[:n+1]
+		s.spans[n] = span(p, size)
+	}
+}
+
+func span(p unsafe.Pointer, size uintptr) uintptr {
+	first, last := uintptr(p)>>lineBits, (uintptr(p)+size-1)>>lineBits
+	return first<<lineBits | min(last-first, mostLines-1)
+}
+
+// Behind adds the first size bytes of whatever an interface points to.
+func (s *Set) Behind(pointer any, size uintptr) {
+	s.Bytes(target(pointer), size)
+}
+
+// target returns an interface's second word, which for a pointer is the pointer.
+func target(pointer any) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&pointer))[1] }
+
+// Bytes asks at once for the first size bytes, up to 4 KiB, of whatever an interface points to. It may be nil.
+func Bytes(pointer any, size int) {
+	one := [1]uintptr{span(target(pointer), uintptr(max(size, 1)))}
+	fetch(one[:])
+}
+
+// Value adds what p points to.
+func Value[T any](s *Set, p *T) { s.Bytes(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+// Slice adds the elements of a slice.
+func Slice[T any](s *Set, items []T) {
+	s.Bytes(unsafe.Pointer(unsafe.SliceData(items)), uintptr(len(items))*unsafe.Sizeof(items[0]))
+}
+
+// Room adds the first n elements that a slice has room for, or as many as it has.
+func Room[T any](s *Set, items []T, n int) { Slice(s, items[:min(n, cap(items))]) }
+
+// Fetch asks for all that the set lists.
+func (s *Set) Fetch() { fetch(s.spans) }
+
+// FetchList asks for the set's own list, which Fetch will have to read.
+func (s *Set) FetchList() { Now(s.spans) }
+
+// Now asks for the elements of a slice, or the first 4 KiB of them.
+func Now[T any](items []T) {
+	if len(items) > 0 {
+		one := [1]uintptr{span(unsafe.Pointer(unsafe.SliceData(items)), uintptr(len(items))*unsafe.Sizeof(items[0]))}
+		fetch(one[:])
+	}
+}

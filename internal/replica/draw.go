@@ -199,7 +199,7 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 	gliding := r.glide(t, e.ID, row)
 	t.Put(e.ID, row)
 
-	if owner := engine.Player(row[len(row)-schema.OwnerLane]); table == r.Avatars && owner != 0 && owner != r.Player {
+	if owner := ownerOf(row); table == r.Avatars && owner != 0 && owner != r.Player {
 		r.Counts.Draws++
 		if beyond > 0 && !e.Removed {
 			r.Counts.Extrapolated++

@@ -28,6 +28,13 @@ func (r *Replica) initPrediction() {
 	for i := range seen {
 		seen[i] = make([]bool, r.Setup.Schema.Tables[i].Row.Lanes)
 	}
+	// Most games' Move looks at the player's own rows alone. The others are left out until it first asks for one.
+	r.Predicted.World.Self = r.Player
+	for _, t := range r.Predicted.World.Tables {
+		if !t.Shared {
+			t.Fill = func() { r.fill(t) }
+		}
+	}
 	r.Predicted.World.OnMoveWrite = func(t *engine.Table, place int, before []int32) {
 		if engine.Provisional(t.ID(place)) {
 			return
@@ -41,26 +48,41 @@ func (r *Replica) initPrediction() {
 	}
 }
 
+func (r *Replica) fill(t *engine.Table) {
+	for _, e := range r.Mirror.Tables[t.Index].Entities {
+		if _, lanes := e.Newest(); !e.Removed && ownerOf(lanes) != r.Player {
+			t.Put(e.ID, lanes)
+		}
+	}
+}
+
+func ownerOf(lanes []int32) engine.Player { return engine.Player(lanes[len(lanes)-schema.OwnerLane]) }
+
 // adopt puts the server's newest word on an entity into the predicted world.
 func (r *Replica) adopt(table int, e *wire.Entity) {
 	t := r.Predicted.World.Tables[table]
-	if !e.Removed {
-		_, lanes := e.Newest()
-		t.Put(e.ID, lanes)
-		if (r.Avatars < 0 || table < r.Avatars) && len(t.Pos) > 0 && lanes[len(lanes)-schema.OwnerLane] != 0 {
-			r.Avatars = table
-		}
-		return
+	_, lanes := e.Newest()
+	owner := ownerOf(lanes)
+	if (r.Avatars < 0 || table < r.Avatars) && len(t.Pos) > 0 && owner != 0 {
+		r.Avatars = table
 	}
-	r.restore(t, e.ID) // it may be back in view already
+	switch _, before := e.Sample(max(0, e.Len()-2)); {
+	case !e.Removed && (t.Fill == nil || owner == r.Player):
+		t.Put(e.ID, lanes)
+	case t.Fill == nil || owner == r.Player || ownerOf(before) == r.Player || e.Len() == 1:
+		r.restore(t, e.ID) // it has gone, or changed hands; but it may be back in view already
+	}
 }
 
 // restore makes one row of the predicted world what the server last said it was.
 func (r *Replica) restore(t *engine.Table, id schema.ID) {
 	if e := r.Mirror.Tables[t.Index].Find(id); e != nil && !e.Removed {
-		_, lanes := e.Newest()
-		t.Put(id, lanes)
-	} else if place := t.Place(id); place >= 0 {
+		if _, lanes := e.Newest(); t.Fill == nil || ownerOf(lanes) == r.Player {
+			t.Put(id, lanes)
+			return
+		}
+	}
+	if place := t.Place(id); place >= 0 {
 		t.Remove(place)
 	}
 }
@@ -92,8 +114,12 @@ func (r *Replica) run(number uint32) {
 	s, in := r.Predicted, r.inputs.at(number)
 	s.Tick, s.Fired = r.Mirror.Header.Tick.Add(int(number-r.inputs.applied)), s.Fired[:0]
 	s.World.ClearEvents()
-	for _, t := range s.World.Tables {
-		t.Reserve(min(spawnRoom, t.Capacity))
+	for i, t := range s.World.Tables {
+		room := min(spawnRoom, t.Capacity)
+		if t.Fill != nil {
+			room += len(r.Mirror.Tables[i].Entities) // so that filling it moves no row that the game holds
+		}
+		t.Reserve(room)
 	}
 	s.Move(r.Player, number, in.Lanes)
 	s.Physics()

@@ -16,7 +16,6 @@ import (
 
 	"github.com/tickwire/tickwire/internal/codec"
 	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
 
@@ -245,5 +244,5 @@ func (r *Replica) Pending() int { return int(r.NewestInput - r.inputs.applied) }
 // Predicts reports whether the row is drawn from the prediction.
 func (r *Replica) Predicts(table int, lanes []int32) bool {
 	return !r.Options.NoPrediction &&
-		(r.Setup.Schema.Tables[table].Shared || engine.Player(lanes[len(lanes)-schema.OwnerLane]) == r.Player)
+		(r.Setup.Schema.Tables[table].Shared || ownerOf(lanes) == r.Player)
 }

@@ -14,6 +14,7 @@ import (
 type track struct {
 	id                schema.ID
 	before, now, gap  []int32
+	room              []int32 // behind those three
 	hasGap, continued bool
 }
 
@@ -50,8 +51,9 @@ func (r *Replica) follow(t *engine.Table, place int, old []track, corrected bool
 	p.tracks = slices.Grow(p.tracks, 1)[:len(p.tracks)+1]
 	k := &p.tracks[len(p.tracks)-1]
 	k.id, k.hasGap, k.continued = t.ID(place), false, false
-	k.now, k.before = append(k.now[:0], lanes...), append(k.before[:0], lanes...)
-	k.gap = append(k.gap[:0], make([]int32, len(lanes))...)
+	n := len(lanes)
+	k.room = append(append(append(k.room[:0], lanes...), lanes...), make([]int32, n)...)
+	k.now, k.before, k.gap = k.room[:n], k.room[n:2*n], k.room[2*n:]
 	if was == nil || blender.Jumped(was.now, lanes) {
 		return
 	}

@@ -139,7 +139,7 @@ func (h *Hub) routeEvents() {
 
 // giveNearby gives an event to those near it, and to its owner and its mover wherever they are looking.
 func (h *Hub) giveNearby(e *engine.Event, scope *schema.Scope, give func(*Feed)) {
-	h.found = h.eyes.Near(h.found[:0], engine.Ground(scope, e.Lanes), int64(scope.Near)+h.eyeSlack)
+	h.found = h.listeners.Near(h.found[:0], engine.Ground(scope, e.Lanes), int64(scope.Near)+h.listenerSlack)
 	for _, p := range h.found {
 		if f := h.feeds[p]; f.player != e.Mover && f.player != e.Owner && f.events.len() < MaxEvents/2 {
 			give(f)

@@ -4,35 +4,34 @@ import (
 	"math/bits"
 
 	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/internal/grid"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
 
 // A Feed is one client's stream of snapshots.
 type Feed struct {
-	hub    *Hub
-	tables []ghostTable // as Hub.sources
-
+	// An input packet touches only these, and its snapshots' entries.
 	next     uint32 // the number of the next snapshot
 	resolved uint32 // every snapshot up to this one is acked, or will never be
+	codes    uint32 // the version that the client holds
+	player   engine.Player
+	sent     []snapshot // the newest, by number
+	hub      *Hub
+
+	// The ghosts learn of acks when the next snapshot is made, as they are in the cache then anyway.
+	applied uint32 // the newest snapshot whose fate they know
 	// ackedTick is that of the newest snapshot acked, if anyAcked.
 	ackedTick schema.Tick
 	anyAcked  bool
-	codes     uint32 // the version that the client holds
-	short     bool   // the last snapshot had room for under half of what was waiting
-
-	// The newest snapshots, by number, and in a ring of its own the handles that they carried.
-	sent       []snapshot
+	short     bool         // the last snapshot had room for under half of what was waiting
+	tables    []ghostTable // as Hub.sources
+	// carried is a ring of the handles that the snapshots in sent had records for.
 	carried    []handleWord
 	carriedEnd uint32
+	layouts    wire.Layouts
+	events     eventQueue
 
-	layouts *wire.Layouts
-	events  eventQueue
-
-	player     engine.Player
-	anchor     grid.Point
-	hasEye     bool
 	greeted    bool
 	team       int
 	overridden []schema.ID // what the game's Interest last showed or hid
@@ -61,10 +60,11 @@ func newFeed(h *Hub, p engine.Player) *Feed {
 	f := &Feed{
 		hub: h, player: p, next: 1, tables: make([]ghostTable, len(h.sources)),
 		sent: make([]snapshot, h.window), carried: make([]handleWord, 4*h.window), events: newEventQueue(),
-		layouts: wire.NewLayouts(h.match.Setup.Schema),
+		layouts: *wire.NewLayouts(h.match.Setup.Schema),
 	}
+	awake := make([]uint64, len(f.tables)) // side by side, since every snapshot reads them all
 	for i := range f.tables {
-		f.tables[i] = newGhostTable(min(2*h.sources[i].Capacity, roomAhead))
+		f.tables[i] = newGhostTable(min(2*h.sources[i].Capacity, roomAhead), awake[i:i:i+1])
 	}
 	return f
 }
@@ -92,7 +92,8 @@ func (f *Feed) word(i uint32) *handleWord { return &f.carried[i&uint32(len(f.car
 // remember files the next snapshot, which carried these handles of each table.
 func (f *Feed) remember(s snapshot, handles [][]uint64) {
 	if oldest := f.oldest(); int(f.next-oldest) == len(f.sent) && f.resolved < oldest {
-		f.resolve(false) // its place is needed, and an ack could no longer be understood
+		f.resolved++ // its place is needed, so it counts as lost: an ack of it could no longer be understood
+		f.applyAcks()
 	}
 	slot := f.snapshot(f.next)
 	s.carried = f.carriedEnd
@@ -131,16 +132,23 @@ func (f *Feed) Ack(ack wire.Ack, codes uint32) bool {
 	f.codes = max(f.codes, codes)
 	// A client commits nothing older than its newest, so whatever it has passed over is lost for good.
 	for f.resolved < ack.Newest {
-		f.resolve(ack.Has(f.resolved + 1))
+		f.resolved++
+		f.snapshot(f.resolved).acked = ack.Has(f.resolved)
 	}
 	return true
 }
 
-// resolve settles the fate of the oldest snapshot whose fate was open.
-func (f *Feed) resolve(acked bool) {
-	f.resolved++
-	number, s := f.resolved, f.snapshot(f.resolved)
-	if s.acked = acked; acked {
+// applyAcks tells the ghosts and the events the fate of each snapshot that has been resolved.
+func (f *Feed) applyAcks() {
+	for f.applied < f.resolved {
+		f.applied++
+		f.apply(f.applied, f.snapshot(f.applied))
+	}
+}
+
+func (f *Feed) apply(number uint32, s *snapshot) {
+	acked := s.acked
+	if acked {
 		f.ackedTick, f.anyAcked = s.tick, true
 	}
 	f.events.resolve(s, acked)
@@ -171,4 +179,27 @@ func (f *Feed) carries(s *snapshot, table, handle int) bool {
 		}
 	}
 	return false
+}
+
+// Footprint notes the memory that the next input packet will touch, and that the next snapshot will.
+func (f *Feed) Footprint(in, out *prefetch.Set) {
+	prefetch.Value(in, &f.next)
+	prefetch.Value(in, f.snapshot(f.resolved))
+	prefetch.Value(in, f.snapshot(f.resolved+1))
+
+	prefetch.Value(out, f)
+	prefetch.Slice(out, f.tables)
+	acked := f.snapshot(f.applied + 1)
+	prefetch.Value(out, acked)
+	prefetch.Value(out, f.word(acked.carried))
+	prefetch.Value(out, f.snapshot(f.next))
+	prefetch.Value(out, f.snapshot(f.next+1))
+	prefetch.Value(out, f.word(f.carriedEnd+1))
+	f.layouts.Footprint(out, f.hub.match.Tick, uint32(f.hub.match.Tick-f.ackedTick))
+	for i := range f.tables {
+		if t := &f.tables[i]; len(t.awake) > 0 && t.awake[0] != 0 {
+			prefetch.Value(out, &t.awake[0])
+			prefetch.Slice(out, t.ghosts[bits.TrailingZeros64(t.awake[0]):bits.Len64(t.awake[0])])
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/tickwire/tickwire/internal/intmap"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
@@ -59,10 +60,9 @@ type departure struct {
 	born, gone uint32 // the first snapshots with it and without it
 }
 
-func newGhostTable(room int) ghostTable {
-	words := (room + 63) / 64
+func newGhostTable(room int, awake []uint64) ghostTable {
 	t := ghostTable{
-		ghosts: make([]ghost, 0, room), awake: make([]uint64, 0, words), taken: make([]uint64, 0, words),
+		ghosts: make([]ghost, 0, room), awake: awake, taken: make([]uint64, 0, 1),
 		departed: make([]departure, 0, room),
 	}
 	t.handles.Reserve(room)
@@ -188,6 +188,7 @@ func (t *ghostTable) wakeChanged(s *source) {
 		}
 		return
 	}
+	prefetch.Now(t.ghosts)
 	for word, taken := range t.taken {
 		for asleep := taken &^ t.awake[word]; asleep != 0; asleep &= asleep - 1 {
 			handle := word*64 + bits.TrailingZeros64(asleep)

@@ -31,8 +31,13 @@ type Hub struct {
 	teams   map[int][]*Feed
 	window  int // how many snapshots a feed remembers
 
-	eyes     *grid.Grid // each viewer's anchor, by player
-	eyeSlack int64      // how far a viewer may drift from it
+	// listeners has each viewer's anchor for events, which may be listenerSlack from the truth.
+	listeners     *grid.Grid
+	listenerSlack int64
+	// stirred has, for each player, a bit for each table in which something that they may have has stopped resting.
+	// stirredAll has one for each table where that goes for everyone.
+	stirred    []uint32
+	stirredAll uint32
 
 	serial       uint32 // counts the rounds of snapshots
 	rosterMoved  bool
@@ -48,8 +53,9 @@ type source struct {
 	history *engine.History
 	index   int // in Hub.sources and Feed.tables
 
-	known   []entity
-	anchors *grid.Grid // nil for a table that is not cut by distance
+	known []entity
+	// anchors files the entities by slot, and eyes the viewers by player. Both are nil unless distance matters.
+	anchors, eyes *grid.Grid
 	// An entity enters when its anchor is within enter of the viewer's, and leaves beyond leave. With the slack of
 	// both anchors, everything within Near is in view, and nothing beyond 1.1 times Near.
 	slack, enter, leave int64
@@ -70,13 +76,14 @@ func NewHub(m *engine.Match, snapshotRate int) *Hub {
 	h := &Hub{
 		Codebook: newCodebook(m.Setup), match: m, byTable: make([]*source, len(m.World.Tables)),
 		feeds: make([]*Feed, m.Setup.MaxPlayers+1), teams: map[int][]*Feed{}, serial: 2,
-		window: 16, found: make([]int32, 0, 1024),
+		window: 16, stirred: make([]uint32, m.Setup.MaxPlayers+1), found: make([]int32, 0, 1024),
 	}
 	for h.window < engine.HistorySeconds*snapshotRate {
 		h.window *= 2
 	}
-	shortest, longest := ranges(m.Setup.Schema)
-	h.eyeSlack, h.eyes = shortest/64, grid.New(m.Setup.MaxPlayers+1, longest)
+	if shortest, longest := eventRanges(m.Setup.Schema); longest > 0 {
+		h.listeners, h.listenerSlack = grid.New(len(h.feeds), longest), shortest/slackParts
+	}
 	for i, t := range m.World.Tables {
 		if t.Audience != schema.Server {
 			h.sources = append(h.sources, h.newSource(t, m.Histories[i]))
@@ -90,20 +97,18 @@ func NewHub(m *engine.Match, snapshotRate int) *Hub {
 	return h
 }
 
-// ranges returns the least and the greatest distance that anything is cut at.
-func ranges(s *schema.Schema) (shortest, longest int64) {
-	note := func(scope *schema.Scope) {
-		if near := int64(scope.Near); near > 0 {
+// slackParts sets how far anything may drift from its anchor: this part of the range. Less slack costs more searches,
+// and more sends entities that are out of range.
+const slackParts = 64
+
+// eventRanges returns the least and the greatest distance that an event carries.
+func eventRanges(s *schema.Schema) (shortest, longest int64) {
+	for i := range s.Events {
+		if near := int64(s.Events[i].Near); near > 0 {
 			if longest = max(longest, near); shortest == 0 || near < shortest {
 				shortest = near
 			}
 		}
-	}
-	for i := range s.Tables {
-		note(&s.Tables[i].Scope)
-	}
-	for i := range s.Events {
-		note(&s.Events[i].Scope)
 	}
 	return shortest, longest
 }
@@ -115,9 +120,9 @@ func (h *Hub) newSource(t *engine.Table, history *engine.History) source {
 		hasTeamFields: slices.ContainsFunc(t.Row.Fields, func(f schema.Field) bool { return f.Audience == schema.Team }),
 	}
 	if near := int64(t.Near); near > 0 {
-		s.anchors, s.slack = grid.New(t.Capacity, near), near/64
-		s.enter = near + s.slack + h.eyeSlack
-		s.leave = s.enter + near/32
+		s.anchors, s.eyes, s.slack = grid.New(t.Capacity, near), grid.New(len(h.feeds), near), near/slackParts
+		s.enter = near + 2*s.slack
+		s.leave = s.enter + 2*s.slack
 	}
 	return s
 }
@@ -139,7 +144,14 @@ func (h *Hub) Join(p engine.Player) *Feed {
 // Leave ends a player's feed.
 func (h *Hub) Leave(p engine.Player) {
 	h.feeds[p], h.rosterMoved = nil, true
-	h.eyes.Remove(int(p))
+	if h.listeners != nil {
+		h.listeners.Remove(int(p))
+	}
+	for i := range h.sources {
+		if eyes := h.sources[i].eyes; eyes != nil {
+			eyes.Remove(int(p))
+		}
+	}
 }
 
 // Observe takes in the match's newest tick.
@@ -154,9 +166,9 @@ func (h *Hub) Observe() {
 	for _, f := range regrouped {
 		h.reconsiderTeam(f)
 	}
-	for _, f := range h.feeds {
+	for p, f := range h.feeds {
 		if f != nil {
-			h.followEye(f)
+			h.followEye(p)
 		}
 	}
 	h.routeEvents()
@@ -177,6 +189,8 @@ func (h *Hub) BeginRound() {
 // EndRound closes a round, in which every feed must have been given to a Packer.
 func (h *Hub) EndRound() {
 	h.serial++
+	h.stirredAll = 0
+	clear(h.stirred)
 	for i := range h.sources {
 		h.sources[i].woken = h.sources[i].woken[:0]
 	}

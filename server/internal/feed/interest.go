@@ -23,7 +23,7 @@ func (h *Hub) follow(s *source, slot int) {
 		return
 	}
 	if e.id == id && h.serial-e.changed > 1 {
-		s.woken = append(s.woken, id)
+		h.stir(s, slot)
 	}
 	e.changed = h.serial
 
@@ -47,10 +47,29 @@ func (h *Hub) follow(s *source, slot int) {
 	from, _ := s.anchors.At(slot)
 	if to := engine.Ground(&s.Scope, s.Lanes(slot)); !from.Within(to, s.slack) {
 		s.anchors.Put(slot, to)
-		for _, p := range h.crossers(h.eyes, s, from, to) {
+		for _, p := range h.crossers(s.eyes, s, from, to) {
 			h.reconsider(h.feeds[p], s, slot)
 		}
 	}
+}
+
+// stir notes who may have an entity that has stopped resting. It does not touch their feeds, which are far in memory.
+func (h *Hub) stir(s *source, slot int) {
+	e, bit := &s.known[slot], uint32(1)<<s.index
+	s.woken = append(s.woken, e.id)
+	// Past a point, searching for each is more work than letting every feed look.
+	if s.anchors == nil && s.Audience == schema.All || 16*len(s.woken) > len(h.feeds) || h.match.Setup.Rules.Interest != nil {
+		h.stirredAll |= bit
+		return
+	}
+	if s.anchors != nil {
+		at, _ := s.anchors.At(slot)
+		h.found = s.eyes.Near(h.found[:0], at, s.leave)
+		for _, p := range h.found {
+			h.stirred[p] |= bit
+		}
+	}
+	h.tellOwners(e.owner, func(f *Feed) { h.stirred[f.player] |= bit })
 }
 
 // tell calls do for every feed that has the slot's entity by rule, or could; for some, more than once.
@@ -58,7 +77,7 @@ func (h *Hub) tell(s *source, slot int, owner engine.Player, do func(*Feed)) {
 	switch {
 	case s.anchors != nil:
 		at, _ := s.anchors.At(slot)
-		h.found = h.eyes.Near(h.found[:0], at, s.leave)
+		h.found = s.eyes.Near(h.found[:0], at, s.leave)
 		for _, p := range h.found {
 			do(h.feeds[p])
 		}
@@ -119,7 +138,8 @@ func (h *Hub) reconsider(f *Feed, s *source, slot int) {
 			reach = s.leave
 		}
 		at, _ := s.anchors.At(slot)
-		wanted = f.hasEye && at.Within(f.anchor, reach)
+		eye, hasEye := s.eyes.At(int(f.player))
+		wanted = hasEye && at.Within(eye, reach)
 	}
 	t.setRule(f, e.id, wanted, s.sections(access))
 }
@@ -132,30 +152,34 @@ func (s *source) sections(access schema.Audience) schema.Audience {
 	return access
 }
 
-// followEye moves the feed's anchor if what it watches has drifted from it.
-func (h *Hub) followEye(f *Feed) {
-	t, place := h.eye(f.player)
+// followEye moves each of a player's anchors from which what they watch has drifted.
+func (h *Hub) followEye(p int) {
+	t, place := h.eye(engine.Player(p))
 	if place < 0 {
 		return // the view stays where it was
 	}
-	from, to, had := f.anchor, engine.Ground(&t.Scope, t.Lanes(place)), f.hasEye
-	if had && from.Within(to, h.eyeSlack) {
-		return
+	to := engine.Ground(&t.Scope, t.Lanes(place))
+	if h.listeners != nil {
+		if from, had := h.listeners.At(p); !had || !from.Within(to, h.listenerSlack) {
+			h.listeners.Put(p, to)
+		}
 	}
-	f.anchor, f.hasEye = to, true
-	h.eyes.Put(int(f.player), to)
 	for i := range h.sources {
 		s := &h.sources[i]
-		if s.anchors == nil {
+		if s.eyes == nil {
 			continue
 		}
-		if had {
-			h.crossers(s.anchors, s, from, to)
-		} else {
+		switch from, had := s.eyes.At(p); {
+		case !had:
 			h.found = s.anchors.Near(h.found[:0], to, s.enter)
+		case !from.Within(to, s.slack):
+			h.crossers(s.anchors, s, from, to)
+		default:
+			continue
 		}
+		s.eyes.Put(p, to)
 		for _, slot := range h.found {
-			h.reconsider(f, s, int(slot))
+			h.reconsider(h.feeds[p], s, int(slot))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
@@ -16,9 +17,8 @@ const (
 	Forged                 // no honest client could have drawn it, and it is judged at the present
 )
 
-// Check judges a view against what the feed has sent and the client has acked, for an input that runs on the next
-// tick. The limit is in ticks.
-func (f *Feed) Check(v wire.View, limit int) Standing {
+// Check judges a view, as it arrives, against what the feed has sent and the client has acked. It may yet become late.
+func (f *Feed) Check(v wire.View) Standing {
 	m, at := f.hub.match, engine.Moment{Tick: v.Tick, Frac: v.Frac}
 	switch {
 	case v.Held == 0:
@@ -35,7 +35,7 @@ func (f *Feed) Check(v wire.View, limit int) Standing {
 		return Forged
 	case !held.acked && f.resolved-v.Held <= 64:
 		return Forged // its own ack says that it never had that snapshot
-	case !held.acked || m.Tick.Sub(v.Tick) >= limit:
+	case !held.acked:
 		return Late
 	}
 	return Sound
@@ -49,11 +49,12 @@ func (f *Feed) Look(l *engine.Look, v wire.View, standing Standing, limit int) {
 		return
 	}
 	t := &f.tables[s.index]
-	if standing != Sound {
+	if standing != Sound || v.Held < f.oldest() {
 		f.lookAt(l, t, standing, limit)
 		return
 	}
 	l.At, l.Fade = engine.Moment{Tick: v.Tick, Frac: v.Frac}, v.Fade
+	prefetch.Now(t.ghosts)
 	r := recall{feed: f, table: s.index, view: v, before: v.Held}
 	for r.before >= f.oldest() && (!f.snapshot(r.before).acked || f.snapshot(r.before).tick.Sub(v.Tick) > 0) {
 		r.before--
@@ -71,7 +72,7 @@ func (f *Feed) Look(l *engine.Look, v wire.View, standing Standing, limit int) {
 // lookAt stands in for a view that cannot be believed: all that the client knows of, as it truly was at one tick.
 func (f *Feed) lookAt(l *engine.Look, t *ghostTable, standing Standing, limit int) {
 	tick := f.hub.match.Tick.Add(-1)
-	if standing == Late {
+	if standing != Forged {
 		tick = f.hub.match.Tick.Add(-limit)
 	}
 	l.At = engine.Moment{Tick: tick}

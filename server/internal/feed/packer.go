@@ -47,10 +47,10 @@ func (h *Hub) NewPacker(teaches bool) *Packer {
 // inputs stand.
 func (p *Packer) Snapshot(f *Feed, header wire.Header, budget int) ([]byte, error) {
 	h := p.hub
-	for i := range h.sources {
-		if s := &h.sources[i]; len(s.woken) > 0 {
-			f.tables[i].wakeChanged(s)
-		}
+	f.applyAcks()
+	for stirred := h.stirred[f.player] | h.stirredAll; stirred != 0; stirred &= stirred - 1 {
+		table := bits.TrailingZeros32(stirred)
+		f.tables[table].wakeChanged(&h.sources[table])
 	}
 	if budget < MinBudget {
 		return nil, nil
@@ -86,7 +86,7 @@ func (p *Packer) writeAll() bool {
 // the ghosts that turn out to be current, which for a table's own awake set puts them to sleep.
 func (p *Packer) write() bool {
 	w, f := p.w, p.feed
-	w.Begin(p.header, f.layouts)
+	w.Begin(p.header, &f.layouts)
 	p.nextEvent = f.events.write(w, p.header.Tick, p.budget)
 	for table, words := range p.chosen {
 		s, ghosts := &p.hub.sources[table], f.tables[table].ghosts
@@ -112,14 +112,17 @@ func (p *Packer) write() bool {
 }
 
 func (p *Packer) writeRow(s *source, g *ghost, handle int) {
-	row := p.rows.get(s, g, p.codes)
+	row := p.rows.get(s, g, schema.All, p.codes)
 	if row.age == 0 {
 		p.w.Full(handle, g.id, g.access)
 	} else {
 		p.w.Delta(handle, row.age)
 	}
 	p.rows.splice(&p.w.Rows, row)
-	if g.access != schema.All {
-		p.rows.writePrivate(&p.w.Private, s, g, row.age, p.codes)
+	if g.access == schema.All {
+		return
+	}
+	for section := s.firstPrivate(); section <= g.access; section++ {
+		p.rows.splice(&p.w.Private, p.rows.get(s, g, section, p.codes))
 	}
 }

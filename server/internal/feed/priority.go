@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
@@ -16,7 +15,6 @@ type triage struct {
 	waiting, ranked []candidate
 	sets            [][]uint64 // behind Packer.chosen
 	skipped         uint32     // a bit for each table with a ghost that is on its way, and need not go again
-	counter         bitstream.Writer
 }
 
 type candidate struct {
@@ -110,11 +108,12 @@ func (s *source) weight(f *Feed, g *ghost) uint32 {
 		return 1 << 24 // prediction needs these in every snapshot
 	}
 	const nearest = 16
-	if s.anchors == nil || !f.hasEye {
+	if s.anchors == nil {
 		return uint32(s.Priority) * nearest
 	}
+	eye, _ := s.eyes.At(int(f.player))
 	at, _ := s.anchors.At(g.id.Slot())
-	dx, dy := int64(at.X)-int64(f.anchor.X), int64(at.Y)-int64(f.anchor.Y)
+	dx, dy := int64(at.X)-int64(eye.X), int64(at.Y)-int64(eye.Y)
 	dx, dy = max(dx, -dx), max(dy, -dy)
 	distance := max(dx, dy) + min(dx, dy)/2 // within an eighth of the truth
 	return uint32(max(1, int64(s.Priority)*nearest*s.enter/(s.enter+(nearest-1)*distance)))
@@ -144,12 +143,10 @@ func (p *Packer) cost(c candidate, gap int) int {
 	if g.state == leaving {
 		return wire.RemoveFraming(gap)
 	}
-	row := p.rows.get(s, g, p.codes)
+	row := p.rows.get(s, g, schema.All, p.codes)
 	n := int(row.length)
-	if g.access != schema.All {
-		p.triage.counter.Reset()
-		p.rows.writePrivate(&p.triage.counter, s, g, row.age, p.codes)
-		n += p.triage.counter.Len()
+	for section := s.firstPrivate(); section <= g.access; section++ {
+		n += int(p.rows.get(s, g, section, p.codes).length)
 	}
 	if row.age == 0 {
 		return n + wire.FullFraming(gap, g.id, s.Capacity)

@@ -1,46 +1,69 @@
 package feed
 
 import (
+	"encoding/binary"
+	"math/bits"
+
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
-// ways is how many baseline ages of one row a cache holds at once: round trips of up to a quarter of a second
-// apart do not evict each other at 60 ticks a second.
-const ways = 16
+// ways is, for each section, how many baseline ages of one row a cache holds at once. For the public one, round trips
+// up to a quarter of a second apart do not evict each other at 60 ticks a second. The others have few readers.
+var ways = [...]uint32{schema.All: 16, schema.Team: 4, schema.Owner: 1}
 
-// inlineBits is the longest coded row that is kept in its cache entry, and written with one call.
+// inlineBits is the longest coded section that is kept in its cache entry, and written with one call.
 const inlineBits = 56
 
-// A rowCache holds the public section of each row that this round has coded, against each baseline age.
+// A rowCache holds the sections that this round has coded, against each baseline age.
+//
+// Most of them are coded ahead, when the round begins, on the guess that the ages asked for last time will be asked
+// for again. That walks the history in order, with the cache warned, where coding on demand waits for memory at every row.
 type rowCache struct {
-	hub *Hub
-	// entries is by table, then by age, then by slot, so that clients with like round trips share cache lines.
-	entries [][]codedRow
+	hub     *Hub
+	shelves [][schema.Server]shelf // by table and section
 	serial  uint32
-	arena   []byte // the rows that are too long for their entry
+	arena   []byte // the sections that are too long for their entry
 	used    int
-	longest int // the most bytes that a row can take
+	longest int // the most bytes that a section can take
 	w       bitstream.Writer
 	learner *codec.Learner // nil unless this cache teaches the codes
 }
 
-// A codedRow is a row's public section.
+// A shelf is one section of one table.
+type shelf struct {
+	// entries is by age and then by slot, so that clients with like round trips share cache lines.
+	entries []codedRow
+	// wanted has, for each slot, a bit for each way that was asked for in the last round; any has one for each slot
+	// where that is not 0.
+	wanted []uint16
+	any    []uint64
+}
+
+// A codedRow is one section of a row.
 type codedRow struct {
 	bits   uint64 // the bits themselves, or where they start in the arena
 	asked  uint32 // the age that it was asked for with
 	age    uint32 // 0 if it is coded from nothing, which it is when that baseline is forgotten
-	serial uint32
+	serial uint32 // of the round in which it was last asked for, or its complement if it was only coded ahead
 	length uint16
 	codes  uint16 // the low bits of their version
 }
 
 func newRowCache(h *Hub, teaches bool) rowCache {
-	c := rowCache{hub: h, arena: make([]byte, 64<<10)}
+	c := rowCache{hub: h, arena: make([]byte, 64<<10), shelves: make([][schema.Server]shelf, len(h.sources))}
 	for i := range h.sources {
-		c.entries = append(c.entries, make([]codedRow, ways*h.sources[i].Capacity))
-		c.longest = max(c.longest, codec.MaxBits(&h.sources[i].Row, schema.All)/8+16)
+		s := &h.sources[i]
+		for section := range schema.Server {
+			if section != schema.Team || s.hasTeamFields {
+				c.shelves[i][section] = shelf{
+					entries: make([]codedRow, int(ways[section])*s.Capacity),
+					wanted:  make([]uint16, s.Capacity), any: make([]uint64, (s.Capacity+63)/64),
+				}
+				c.longest = max(c.longest, codec.MaxBits(&s.Row, section)/8+16)
+			}
+		}
 	}
 	if teaches {
 		c.learner = h.learner
@@ -48,30 +71,81 @@ func newRowCache(h *Hub, teaches bool) rowCache {
 	return c
 }
 
+// firstPrivate returns the widest of a table's sections that not everyone is sent.
+func (s *source) firstPrivate() schema.Audience {
+	if s.hasTeamFields {
+		return schema.Team
+	}
+	return schema.Owner
+}
+
+// begin starts a round, unless it has started.
 func (c *rowCache) begin() {
-	if c.serial != c.hub.serial {
-		c.serial, c.used = c.hub.serial, 0
+	if c.serial == c.hub.serial {
+		return
+	}
+	c.serial, c.used = c.hub.serial, 0
+	for i := range c.shelves {
+		for section := range schema.Server {
+			c.codeAhead(&c.hub.sources[i], section)
+		}
 	}
 }
 
-// get returns a live ghost's public section against its baseline. It is valid until the next call.
-func (c *rowCache) get(s *source, g *ghost, codes *codec.Codes) *codedRow {
+func (c *rowCache) codeAhead(s *source, section schema.Audience) {
+	sh, now, codes := &c.shelves[s.index][section], c.hub.match.Tick, c.hub.Codes()
+	each := func(word int, do func(row *codedRow, slot int)) {
+		for set := sh.any[word]; set != 0; set &= set - 1 {
+			slot := word*64 + bits.TrailingZeros64(set)
+			for wanted := sh.wanted[slot]; wanted != 0; wanted &= wanted - 1 {
+				if row := &sh.entries[bits.TrailingZeros16(wanted)*len(sh.wanted)+slot]; row.age != 0 && s.known[slot].changed == c.serial {
+					do(row, slot)
+				}
+			}
+		}
+	}
+	for word, set := range sh.any {
+		if set == 0 {
+			continue
+		}
+		each(word, func(row *codedRow, slot int) { s.history.Prefetch(slot, now-schema.Tick(row.asked)) })
+		each(word, func(row *codedRow, slot int) {
+			if id := s.ID(slot); id != 0 {
+				c.code(row, s, id, section, row.asked, codes)
+				row.serial = ^c.serial
+			}
+		})
+		clear(sh.wanted[word*64 : min(word*64+64, len(sh.wanted))])
+		sh.any[word] = 0
+	}
+}
+
+// get returns a section of a live ghost against its baseline. It is valid until the next call for that section.
+func (c *rowCache) get(s *source, g *ghost, section schema.Audience, codes *codec.Codes) *codedRow {
 	var age uint32
 	if g.flags&hasBaseline != 0 {
 		age = uint32(c.hub.match.Tick - g.acked)
 	}
-	row := &c.entries[s.index][int(age%ways)*len(s.known)+g.id.Slot()]
-	if row.serial != c.serial || row.asked != age || row.codes != uint16(codes.Version) {
-		c.encode(row, s, g, age, codes)
+	sh, slot, way := &c.shelves[s.index][section], g.id.Slot(), age&(ways[section]-1)
+	row := &sh.entries[int(way)*len(sh.wanted)+slot]
+	same := row.asked == age && row.codes == uint16(codes.Version)
+	if same && row.serial == c.serial {
+		return row
 	}
+	if !same || row.serial != ^c.serial {
+		c.code(row, s, g.id, section, age, codes)
+	}
+	row.serial = c.serial
+	sh.wanted[slot] |= 1 << way
+	sh.any[slot/64] |= 1 << (slot % 64)
 	return row
 }
 
-func (c *rowCache) encode(row *codedRow, s *source, g *ghost, age uint32, codes *codec.Codes) {
-	*row = codedRow{asked: age, serial: c.serial, codes: uint16(codes.Version)}
+func (c *rowCache) code(row *codedRow, s *source, id schema.ID, section schema.Audience, age uint32, codes *codec.Codes) {
+	*row = codedRow{asked: age, codes: uint16(codes.Version)}
 	var base []int32
 	if age != 0 {
-		if base = s.history.At(g.id, g.acked); base != nil {
+		if base = s.history.At(id, c.hub.match.Tick-schema.Tick(age)); base != nil {
 			row.age = age
 		}
 	}
@@ -79,24 +153,17 @@ func (c *rowCache) encode(row *codedRow, s *source, g *ghost, age uint32, codes 
 		c.arena = append(c.arena, make([]byte, len(c.arena))...)
 	}
 	c.w.ResetTo(c.arena[c.used:])
-	c.code(&c.w, s, g, schema.All, base, row.age, codes)
+	lanes := s.Lanes(id.Slot())
+	codes.Encode(&c.w, s.Index, section, base, lanes, int(row.age))
+	if c.learner != nil {
+		c.learner.Observe(s.Index, section, base, lanes, int(row.age))
+	}
 	row.length = uint16(c.w.Len())
-	coded := c.w.Bytes()
-	if row.length > inlineBits {
+	if coded := c.w.Bytes(); row.length > inlineBits {
 		row.bits = uint64(8 * c.used)
 		c.used += len(coded)
-		return
-	}
-	for i, b := range coded {
-		row.bits |= uint64(b) << (8 * i)
-	}
-}
-
-func (c *rowCache) code(w *bitstream.Writer, s *source, g *ghost, section schema.Audience, base []int32, age uint32, codes *codec.Codes) {
-	lanes := s.Lanes(g.id.Slot())
-	codes.Encode(w, s.Index, section, base, lanes, int(age))
-	if c.learner != nil {
-		c.learner.Observe(s.Index, section, base, lanes, int(age))
+	} else {
+		row.bits = binary.LittleEndian.Uint64(c.arena[c.used:]) & (1<<row.length - 1)
 	}
 }
 
@@ -105,19 +172,5 @@ func (c *rowCache) splice(w *bitstream.Writer, row *codedRow) {
 		w.WriteBits(row.bits, int(row.length))
 	} else {
 		w.Splice(c.arena, int(row.bits), int(row.length))
-	}
-}
-
-// writePrivate codes the sections that only the ghost's team or owner is sent. Few clients get each, so they are not kept.
-func (c *rowCache) writePrivate(w *bitstream.Writer, s *source, g *ghost, age uint32, codes *codec.Codes) {
-	var base []int32
-	if age != 0 {
-		base = s.history.At(g.id, g.acked)
-	}
-	if s.hasTeamFields {
-		c.code(w, s, g, schema.Team, base, age, codes)
-	}
-	if g.access == schema.Owner {
-		c.code(w, s, g, schema.Owner, base, age, codes)
 	}
 }

@@ -1,0 +1,9 @@
+package packet
+
+import "github.com/tickwire/tickwire/internal/prefetch"
+
+// Footprint notes the memory of the cipher.
+func (s *Sealer) Footprint(set *prefetch.Set) { set.Behind(s.aead, aeadSize) }
+
+// Footprint notes the memory of the cipher.
+func (o *Opener) Footprint(set *prefetch.Set) { set.Behind(o.aead, aeadSize) }

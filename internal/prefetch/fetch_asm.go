@@ -1,0 +1,6 @@
+//go:build (amd64 || arm64) && !purego
+
+package prefetch
+
+//go:noescape
+func fetch(spans []uintptr)

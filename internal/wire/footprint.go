@@ -1,0 +1,42 @@
+package wire
+
+import (
+	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+// Footprint notes the entries that the snapshot after the one of this tick and base age is likely to use.
+func (l *Layouts) Footprint(set *prefetch.Set, tick schema.Tick, baseAge uint32) {
+	prefetch.Value(set, l)
+	prefetch.Slice(set, l.entry(tick+1))
+	prefetch.Slice(set, l.entry(tick+1-schema.Tick(baseAge)))
+}
+
+// Footprint notes the memory that any snapshot touches, the entities aside.
+func (m *Mirror) Footprint(set *prefetch.Set) {
+	prefetch.Value(set, m)
+	prefetch.Slice(set, m.Tables)
+	prefetch.Slice(set, m.records)
+	m.layouts.Footprint(set, m.Header.Tick, m.Header.BaseAge)
+	for i := range m.Tables {
+		if t := &m.Tables[i]; len(t.Touched) > 0 {
+			prefetch.Slice(set, t.Touched)
+			prefetch.Room(set, t.byHandle, min(len(t.byHandle), 128))
+		}
+	}
+}
+
+// Footprint notes the entity, its likely next baseline, its newest samples, and the room for the next.
+func (e *Entity) Footprint(set *prefetch.Set) {
+	prefetch.Value(set, e)
+	from, last := e.offset(max(int(e.base), e.Len()-3)), e.offset(e.Len())+int(e.stride)
+	if e.Len()-3 > int(e.base) {
+		prefetch.Slice(set, e.place(int(e.base)))
+		prefetch.Slice(set, e.place(int(e.base)+1))
+	}
+	if from >= last {
+		prefetch.Slice(set, e.ring[from:])
+		from = 0
+	}
+	prefetch.Slice(set, e.ring[from:last])
+}
