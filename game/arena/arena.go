@@ -22,6 +22,7 @@ var Game = game.Game[World, Input]{
 		{Name: "hazards", Usage: "how many hazards cross the field", Default: 6, Max: 32},
 	},
 	Start: start, Join: join, Move: move, Physics: driftHazards, Act: eat, Update: update, Bot: newBot,
+	Draw: draw, Controls: controls,
 }
 
 // World is the state of a match. Everybody is sent all of it.

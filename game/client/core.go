@@ -122,6 +122,10 @@ func (c *Core) Poll(now time.Time, carrier transport.Carrier) error {
 	return c.err
 }
 
+// ExpectStall asks the server to wait through a silence of d, at most two minutes, in which not even Poll can be
+// called, as when a phone suspends the program. The next Update or Poll tells it. Zero takes it back.
+func (c *Core) ExpectStall(d time.Duration) { c.conn.ExpectStall(d) }
+
 // pack copies the input, since packing may round and clamp it.
 func (c *Core) pack(input any) ([]int32, error) {
 	if input == nil {

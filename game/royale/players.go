@@ -32,6 +32,14 @@ func join(s *game.Step, w *World, p game.Player) {
 	if r := w.Round.Get(); r.Phase == Closing {
 		spawn(s, w, p, r.Zone(s))
 	}
+	announce(w, p, false)
+}
+
+func leave(_ *game.Step, w *World, p game.Player) { announce(w, p, true) }
+
+func announce(w *World, p game.Player, left bool) {
+	profile, _ := w.Profiles.Get(w.Profiles.Of(p))
+	w.Visits.Emit(p, Visit{Name: profile.Name, Left: left, X: profile.X, Y: profile.Y})
 }
 
 // spawn gives the player a fresh fighter somewhere in the zone.

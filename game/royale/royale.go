@@ -20,10 +20,10 @@ var Game = game.Game[World, Input]{
 		{Name: "damage", Usage: "damage as a percentage; at 0 nobody dies, and the zone stays open", Default: 100, Max: 1000},
 		{Name: "squad", Usage: "players in a squad", Default: 1, Min: 1, Max: 16},
 	},
-	Level: newLevel, Start: startRound, Join: join,
+	Level: newLevel, Start: startRound, Join: join, Leave: leave,
 	Move: move, Cover: cover, Hit: hit, Update: update,
 	Commands: []game.Command[World]{game.On(say)},
-	Bot:      newBot,
+	Bot:      newBot, Draw: draw, Controls: controls,
 }
 
 const metre = 100
@@ -38,6 +38,7 @@ type World struct {
 
 	Wounds game.Events[Wound] `net:"owner"`
 	Kills  game.Events[Kill]  `net:"near=100000"`
+	Visits game.Events[Visit] `net:"near=100000"`
 	Chat   game.Events[Line]
 }
 
@@ -118,6 +119,13 @@ type Kill struct {
 	KillerName, VictimName game.Text32
 	Cause                  Cause `net:"max=3"`
 	X, Y                   int32 `net:"min=0,max=2000000"`
+}
+
+// A Visit tells of a player who has joined or left. A row that appears may only have come into view.
+type Visit struct {
+	Name game.Text32
+	Left bool
+	X, Y int32 `net:"min=0,max=2000000"`
 }
 
 // A Cause is a way to be hurt. Body and Head are also the parts of a fighter that a shot can hit.

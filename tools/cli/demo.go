@@ -38,13 +38,19 @@ func (a *app) demoCommand() *cobra.Command {
 		Long: "Play a match of bots over real, encrypted loopback UDP, and print what it cost.\n" +
 			"It leaves match.pcapng, match.rec and report.html in --out.",
 		Example: a.examples("demo", "demo --bots 500 --link wifi --out run1", "demo --json --fail-if 'tick_ms_p99>4'"),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), &o) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.host.site.address != "" && !cmd.Flags().Changed("duration") {
+				o.swarm.Duration = 0 // a person needs longer than ten seconds
+			}
+			return a.demo(cmd.Context(), &o)
+		},
 	}
 	flags := cmd.Flags()
 	intFlag(flags, &o.swarm.Count, "bots", 1, schema.MaxPlayers-guestSeats, "the number of bots")
-	durationFlag(flags, &o.swarm.Duration, "duration", "how long to play; 0 is until Ctrl-C")
+	durationFlag(flags, &o.swarm.Duration, "duration", "how long to play; 0, the default with --web, is until Ctrl-C")
 	flags.StringVar(&o.out, "out", "", "the `folder` for the files (default: a new temporary one)")
 	a.matchFlags(flags, &o.host.config)
+	o.host.site.add(flags, "a page to play on beside the bots")
 	swarmFlags(flags, &o.swarm)
 	o.limits.add(flags, serveReport{}, botclient.Report{})
 	return cmd
@@ -52,6 +58,9 @@ func (a *app) demoCommand() *cobra.Command {
 
 func (a *app) demo(ctx context.Context, o *demoOptions) (err error) {
 	if err := checkRamp(&o.swarm); err != nil {
+		return err
+	}
+	if err := a.prepareSite(ctx, &o.host.site); err != nil {
 		return err
 	}
 	temporary := o.out == ""
@@ -69,6 +78,9 @@ func (a *app) demo(ctx context.Context, o *demoOptions) (err error) {
 	}
 	o.host.capture = filepath.Join(o.out, "match.pcapng")
 	o.host.config.MaxPlayers = o.swarm.Count
+	if o.host.site.address != "" {
+		o.host.config.MaxPlayers += guestSeats
+	}
 	h, err := a.openHost(&o.host)
 	if err != nil {
 		if temporary {

@@ -19,6 +19,7 @@ import (
 	"github.com/tickwire/tickwire/tools/internal/ticks"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/netsim"
+	"github.com/tickwire/tickwire/transport/web"
 )
 
 // hostOptions are the settings of a real server, for serve and demo.
@@ -26,6 +27,7 @@ type hostOptions struct {
 	config                server.Config
 	listen                string
 	link                  link
+	site                  site
 	capture, keyLog       string
 	keyFile, tokenKeyFile string
 	operateOptions
@@ -42,14 +44,15 @@ type waitingCarrier interface {
 type host struct {
 	*app
 	*hostOptions
-	socket  *transport.Socket
-	carrier waitingCarrier
-	server  *server.Server
-	ticks   *ticks.Meter
-	pulse   monitor.Pulse
-	onTick  []func(server.Timing) // on the tick's goroutine
-	closers []func() error        // run last to first
-	created []string              // files to remove again if the server cannot start
+	socket   *transport.Socket
+	carrier  waitingCarrier
+	browsers *web.Carrier // nil without --web
+	server   *server.Server
+	ticks    *ticks.Meter
+	pulse    monitor.Pulse
+	onTick   []func(server.Timing) // on the tick's goroutine
+	closers  []func() error        // run last to first
+	created  []string              // files to remove again if the server cannot start
 
 	agonesPort uint16
 }
@@ -61,9 +64,11 @@ func (a *app) openHost(o *hostOptions) (*host, error) {
 		h.loadKeys,
 		h.openSocket,
 		h.openKeyLog,
+		h.openBrowsers,
 		h.openCapture,
 		h.openLink,
 		h.openServer,
+		h.openSite,
 		h.openMetrics,
 	} {
 		if err := step(); err != nil {
@@ -159,7 +164,7 @@ func (h *host) openCapture() error {
 	} else {
 		h.config.KeyLog = w.KeyLog()
 	}
-	h.carrier = tap{w.Wrap(h.socket, h.socket.LocalAddr()), h.socket}
+	h.carrier = tap{w.Wrap(h.carrier, h.socket.LocalAddr()), h.carrier}
 	h.log.Info("capturing, with the keys embedded: whoever has this file can read the match", "file", h.capture)
 	return nil
 }
@@ -167,7 +172,7 @@ func (h *host) openCapture() error {
 // A tap reads and writes through a capture, and waits on the socket behind it.
 type tap struct {
 	transport.Carrier
-	socket *transport.Socket
+	socket waitingCarrier
 }
 
 func (t tap) Wait(ctx context.Context, deadline time.Time) error { return t.socket.Wait(ctx, deadline) }

@@ -141,6 +141,7 @@ func (a *app) root() *cobra.Command {
 		a.newCommand(),
 		a.tokenCommand(),
 		a.benchCommand(),
+		a.webCommand(),
 	)
 	a.offerCompletions(root)
 	return root

@@ -1,6 +1,9 @@
 package cli
 
-import "github.com/tickwire/tickwire/game"
+import (
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/tools/web"
+)
 
 // Main is the browser's client for the given games.
-func Main(games ...game.Rules) {}
+func Main(games ...game.Rules) { web.Main(games...) }

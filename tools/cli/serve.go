@@ -28,6 +28,9 @@ func (a *app) serveCommand() *cobra.Command {
 			"serve --listen :7777 --max-players 1000 --key server.key --token-key token.key --metrics :9100 --log-format json",
 			"serve --link far --record match.rec --capture match.pcapng"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.prepareSite(cmd.Context(), &o.site); err != nil {
+				return err
+			}
 			h, err := a.openHost(&o)
 			if err != nil {
 				return err
@@ -48,6 +51,7 @@ func (a *app) serveCommand() *cobra.Command {
 	durationFlag(flags, &duration, "duration", "how long to serve (default: until Ctrl-C)")
 	a.matchFlags(flags, c)
 	o.link.add(flags, "")
+	o.site.add(flags, "a page to play on")
 	flags.StringVar(&o.capture, "capture", "", "write every packet, and the keys that open them, to this pcapng `file`")
 	flags.StringVar(&o.keyLog, "keylog", "", "append the connections' keys to this `file`, for decode")
 	flags.StringVar(&o.keyFile, "key", "", "a `file` with the server's kept key (default: a new key each run)")

@@ -1,0 +1,121 @@
+//go:build !js
+
+package web
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+//go:embed static/*.html static/*.css static/*.js
+var static embed.FS
+
+const wasmName = "game.wasm"
+
+// Build writes the page's files to dir, which it makes if need be. It needs the Go toolchain.
+//
+// The source is the folder of a main package that calls Main, or cli.Main, under GOOS=js. If it is empty, Build uses
+// the running program's own. Files of an earlier build are replaced, and a folder that holds anything else is refused.
+func Build(ctx context.Context, source, dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 && checkFiles(dir) != nil {
+		return fmt.Errorf("%s holds other files than a built page: name a new or empty folder", dir)
+	}
+	if _, err := exec.LookPath("go"); err != nil {
+		return errors.New("the page is built with Go, and there is no go on PATH: " +
+			"install it, or run `web build DIR` where it is and pass --web-dir DIR here")
+	}
+	if source == "" {
+		var err error
+		if source, err = ownSource(ctx); err != nil {
+			return err
+		}
+	}
+	files, err := compile(ctx, source)
+	if err != nil {
+		return err
+	}
+	entries, _ := fs.ReadDir(static, "static") // it is embedded, so this cannot fail
+	for _, entry := range entries {
+		files[entry.Name()], _ = static.ReadFile("static/" + entry.Name())
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compile returns the files that come from the toolchain, by name.
+func compile(ctx context.Context, source string) (map[string][]byte, error) {
+	scratch, err := os.MkdirTemp("", "tickwire-wasm-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(scratch, wasmName)}
+	if tags := ownSetting("-tags"); tags != "" {
+		args = append(args, "-tags="+tags)
+	}
+	if _, err := runGo(ctx, source, append(args, ".")...); err != nil {
+		return nil, fmt.Errorf("%s does not build for the browser (GOOS=js GOARCH=wasm): %w", source, err)
+	}
+	wasm, err := os.ReadFile(filepath.Join(scratch, wasmName))
+	if err != nil {
+		return nil, err
+	}
+	// The glue must be the compiler's own, and the source's go.mod may have chosen another toolchain than ours.
+	root, err := runGo(ctx, source, "env", "GOROOT")
+	if err != nil {
+		return nil, err
+	}
+	glue, err := os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js"))
+	if err != nil {
+		return nil, fmt.Errorf("the Go toolchain lacks its WebAssembly support: %w", err)
+	}
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid, and a Buffer takes any write
+	_, _ = w.Write(wasm)
+	_ = w.Close()
+	return map[string][]byte{wasmName: wasm, wasmName + ".gz": packed.Bytes(), "wasm_exec.js": glue}, nil
+}
+
+// runGo runs the go command for the browser's platform, and returns its output. An error is its first complaint.
+func runGo(ctx context.Context, dir string, args ...string) (string, error) {
+	var complaints strings.Builder
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.Stderr = dir, &complaints
+	cmd.Env = append(cmd.Environ(), "GOOS=js", "GOARCH=wasm", "CGO_ENABLED=0")
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	for line := range strings.Lines(complaints.String()) {
+		if err != nil && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "go: downloading") {
+			return "", errors.New(strings.TrimSpace(line))
+		}
+	}
+	return strings.TrimSpace(string(out)), err
+}
+
+// checkFiles says whether dir holds a built page.
+func checkFiles(dir string) error {
+	for _, name := range []string{wasmName, "wasm_exec.js", "index.html"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			return fmt.Errorf("%s has no %s: write the page's files there with `web build`", dir, name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package tab
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/page"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+var tableColors = [...]uint32{coral, green, amber, violet, 0xff9f5a, 0xf78fd0}
+
+// drawPlainly shows any game from its schema: a dot for each row that has a position, and the rest as text.
+func (st *stage) drawPlainly(s *engine.Step, p engine.Player) {
+	on := &st.Page
+	on.World.Rect(on.ToScreen(st.field.low), on.ToScreen(st.field.high), 0, 0x18202b)
+	drawGrid(&on.World, page.Point{}, on.Size, on.ToWorld(page.Point{}), on.Scale())
+	// The world's first tables are usually its players, so they go on top.
+	for _, t := range slices.Backward(slices.Collect(placed(s.World))) {
+		for place := range rows(t) {
+			st.drawDot(s.World, t, place, p)
+		}
+	}
+	y := 24.0
+	write := func(color uint32, text string) {
+		on.Screen.Text(pt(16, y), 13, left, color, text)
+		y += 20
+	}
+	for _, t := range s.World.Tables {
+		if t.Audience == schema.Server {
+			continue
+		}
+		write(tableColors[t.Index%len(tableColors)], t.Name+": "+strconv.Itoa(t.Len()))
+		for place := range rows(t) {
+			if t.Capacity == 1 || p != 0 && place == t.FirstOwned(p) {
+				write(grey, "    "+summary(&t.Row, t.Lanes(place)))
+			}
+		}
+	}
+	st.roster.update(s, on.Time)
+	for i, note := range st.roster.notes {
+		on.Screen.Text(pt(on.Size.X-16, 24+20*float64(i)), 13, right, white, note.text)
+	}
+}
+
+func (st *stage) drawDot(w *engine.World, t *engine.Table, place int, p engine.Player) {
+	on, lanes, owner := &st.Page, t.Lanes(place), t.Owner(place)
+	at, color, radius := on.ToScreen(position(t.Table, lanes)), tableColors[t.Index%len(tableColors)], 5.0
+	if first, i := avatar(w, owner); first == t && i == place {
+		if radius = 9; owner == p {
+			color = cyan
+		}
+		on.World.Text(pt(at.X, at.Y-20), 12, centre, white, nameOf(t, place))
+	}
+	on.World.Circle(at, radius, color)
+	for i := range t.Row.Fields {
+		if f := &t.Row.Fields[i]; f.Blend == schema.Angle {
+			sin, cos := math.Sincos(2 * math.Pi * float64(lanes[f.Lane]) / turn(f))
+			on.World.Line(at, pt(at.X+2*radius*cos, at.Y+2*radius*sin), 2, color)
+			break
+		}
+	}
+}
+
+// turn returns how many of an angle's lanes make a full circle.
+func turn(f *schema.Field) float64 { return float64(f.Max) - float64(f.Min) + 1 }
+
+// nameOf returns a row's first text or, if it has none, its owner's number.
+func nameOf(t *engine.Table, place int) string {
+	for i := range t.Row.Fields {
+		if f := &t.Row.Fields[i]; f.Kind == schema.Text {
+			if name := f.Format(t.Lanes(place)); name != `""` {
+				return name[1 : len(name)-1]
+			}
+		}
+	}
+	return "player " + strconv.Itoa(int(t.Owner(place)))
+}
+
+// summary lists the first few of a value's fields.
+func summary(t *schema.Type, lanes []int32) string {
+	var parts []string
+	for i := range t.Fields[:min(len(t.Fields), 8)] {
+		if f := &t.Fields[i]; f.Audience != schema.Server && !strings.HasPrefix(f.Name, "$") {
+			parts = append(parts, f.Name+" "+f.Format(lanes))
+		}
+	}
+	return strings.Join(parts, "   ")
+}
+
+// drawGrid rules the rectangle from a to b, whose corner a is at origin in the world, so that motion shows.
+func drawGrid(l *page.List, a, b, origin page.Point, scale float64) {
+	const color = 0xf0ffffff
+	step := math.Exp2(math.Ceil(math.Log2(32 / scale)))
+	first := func(start float64) float64 { return (math.Ceil(start/step)*step - start) * scale }
+	for x := a.X + first(origin.X); x < b.X; x += step * scale {
+		l.Rect(pt(x, a.Y), pt(x+1, b.Y), 0, color)
+	}
+	for y := a.Y + first(origin.Y); y < b.Y; y += step * scale {
+		l.Rect(pt(a.X, y), pt(b.X, y+1), 0, color)
+	}
+}
+
+// A roster tells of events, and of players whose rows come and go.
+type roster struct {
+	names map[engine.Player]string // nil before the first frame
+	notes []note
+}
+
+type note struct {
+	text string
+	at   time.Duration
+}
+
+const (
+	mostNotes = 6
+	noteTime  = 5 * time.Second
+)
+
+func (r *roster) update(s *engine.Step, now time.Duration) {
+	for _, e := range s.World.Events {
+		if kind := &s.Setup.Schema.Events[e.Kind]; !e.Withdrawn {
+			r.notes = append(r.notes, note{kind.Name + ":  " + summary(&kind.Type, e.Lanes), now})
+		}
+	}
+	names := map[engine.Player]string{}
+	for _, t := range slices.Backward(s.World.Tables) {
+		// Elsewhere, a row that appears may only have come into view.
+		if t.Near != 0 || t.Audience != schema.All {
+			continue
+		}
+		for place := range rows(t) {
+			if owner := t.Owner(place); owner != 0 {
+				names[owner] = nameOf(t, place)
+			}
+		}
+	}
+	if r.names != nil {
+		r.tell(names, r.names, " joined", now)
+		r.tell(r.names, names, " left", now)
+	}
+	r.names = names
+	r.notes = slices.DeleteFunc(r.notes[max(0, len(r.notes)-mostNotes):], func(n note) bool { return now-n.at > noteTime })
+}
+
+// tell adds a note for each of these players who is not among those.
+func (r *roster) tell(these, those map[engine.Player]string, what string, now time.Duration) {
+	for _, p := range slices.Sorted(maps.Keys(these)) {
+		if _, ok := those[p]; !ok {
+			r.notes = append(r.notes, note{these[p] + what, now})
+		}
+	}
+}

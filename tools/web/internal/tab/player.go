@@ -1,0 +1,138 @@
+package tab
+
+import (
+	"errors"
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/page"
+	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/transport"
+)
+
+// Server is the address by which a tab knows its server. Its carrier leads nowhere else, so any will do.
+var Server = netip.MustParseAddrPort("192.0.2.1:7777")
+
+// longestFreeze is how long the server is asked to wait for a hidden tab, which its browser may stop altogether.
+const longestFreeze = 2 * time.Minute
+
+// A Player is a person in a match.
+type Player struct {
+	stage
+	Lab  Lab
+	Core *client.Core
+
+	carrier  transport.Carrier
+	recorder client.Recorder
+	replica  *replica.Replica // nil until the welcome
+	controls func(*engine.Step, engine.Player, *page.Page)
+	joined   time.Time
+	frames   int
+}
+
+// Join starts to join the match at the other end of the carrier.
+func Join(now time.Time, rules *engine.Rules, carrier transport.Carrier, config client.Config) (p *Player, err error) {
+	p = &Player{carrier: carrier, recorder: config.Recorder, controls: rules.Controls, joined: now}
+	if p.controls == nil {
+		p.controls = newGuess(&rules.Input.Type).controls
+	}
+	config.Recorder, config.Verdicts = p, true
+	p.Core, err = client.NewCore(now, rules, Server, config)
+	return p, err
+}
+
+// Record is how the lab sees inside the client.
+func (p *Player) Record(call *replica.Call) {
+	p.replica = call.Replica
+	p.Lab.observe(call)
+	if p.recorder != nil {
+		p.recorder.Record(call)
+	}
+}
+
+// Frame reads the controls, updates the client and draws. It reports whether there is a picture.
+func (p *Player) Frame(now time.Time) bool {
+	var input any
+	if p.playing() {
+		p.controls(p.replica.Drawn, p.replica.Player, &p.Page)
+		input = p.replica.Drawn.Input
+	}
+	if _ = p.Core.Update(now, p.carrier, input); !p.playing() { // Status has the error
+		return false
+	}
+	elapsed := now.Sub(p.joined) - p.Page.Time
+	p.Page.Time += elapsed
+	p.frames++
+	p.draw(p.replica.Drawn, p.replica.Player)
+	p.Lab.draw(p.replica, &p.Page, elapsed)
+	return true
+}
+
+func (p *Player) playing() bool {
+	state := p.Core.State()
+	return state == client.Playing || state == client.Stalled
+}
+
+// SetHidden asks the server to keep the seat of a tab that is out of sight, or takes that back.
+func (p *Player) SetHidden(now time.Time, hidden bool) {
+	var silence time.Duration
+	if hidden {
+		silence = longestFreeze
+	}
+	p.Core.ExpectStall(silence)
+	_ = p.Core.Poll(now, p.carrier) // Status has the error
+}
+
+// Leave says goodbye to the server.
+func (p *Player) Leave(now time.Time) {
+	p.Core.Close()
+	_ = p.Core.Poll(now, p.carrier) // it is the ErrLeft that was asked for
+}
+
+// Status returns the figures for the page, in types that JavaScript can be given. api.d.ts describes them.
+func (p *Player) Status() map[string]any {
+	const headers = 28 // of IPv4 and UDP, so that the figures compare with a bot's
+	s, ms := p.Core.Stats(), func(d time.Duration) float64 { return d.Seconds() * 1000 }
+	status := map[string]any{
+		"state": p.Core.State().String(), "trouble": explain(p.Core.Err()), "player": int(p.Core.Player()),
+		"help": p.Page.Help, "takesLines": p.Page.TakesLines, "frames": p.frames,
+		"rtt": ms(s.Link.RTT), "delay": ms(s.InterpDelay), "pending": s.PendingInputs,
+		"snapshots": s.Snapshots, "lost": s.LostSnapshots, "corrections": p.Lab.corrections,
+		"bytesDown": s.Link.BytesReceived + headers*s.Link.PacketsReceived, "bytesUp": s.Link.BytesSent + headers*s.Link.PacketsSent,
+	}
+	if p.playing() && p.replica.Avatars >= 0 {
+		t, players := p.replica.Drawn.World.Tables[p.replica.Avatars], []any{}
+		for place := range rows(t) {
+			at := position(t.Table, t.Lanes(place))
+			players = append(players, map[string]any{"player": int(t.Owner(place)), "x": at.X, "y": at.Y})
+		}
+		status["drawn"] = players
+	}
+	return status
+}
+
+// explain tells a person why they are not in the match.
+func explain(err error) string {
+	var reason transport.Reason
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, client.ErrLeft):
+		return "You have left the match."
+	case !errors.As(err, &reason):
+		return "The game has stopped: " + err.Error() + "."
+	}
+	switch reason.Code {
+	case transport.CodeFull:
+		return "The server is full. Try again when someone has left."
+	case transport.CodeTimeout, transport.CodeReset:
+		return "The connection was lost (" + reason.Error() + ")."
+	case transport.CodeToken:
+		return "The server wants a connect token, and this link has no good one (" + reason.Error() + ")."
+	case transport.CodeShutdown:
+		return "The server has stopped (" + reason.Error() + ")."
+	}
+	return "The server has closed the connection (" + reason.Error() + ")."
+}

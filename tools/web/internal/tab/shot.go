@@ -1,0 +1,95 @@
+package tab
+
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/internal/page"
+	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// A shot is the server's verdict on the player's last, seen from above.
+type shot struct {
+	fired, hit bool
+	from, to   page.Point
+	boxes      []rewound
+	// focus is the middle of the box that came closest to the ray, or else the ray's end.
+	focus page.Point
+	miss  float64 // how far that is from the ray
+	// latest is where that box's entity was in the newest snapshot when the verdict came.
+	latest page.Point
+}
+
+type rewound struct {
+	low, high page.Point
+	hit       bool
+}
+
+func newShot(r *replica.Replica, v *wire.Verdict) shot {
+	if r.Avatars < 0 {
+		return shot{}
+	}
+	players := &r.Setup.Schema.Tables[r.Avatars]
+	unit := worth(fieldAt(players, players.Pos[0]), 1)
+	flat := func(p [3]int32) page.Point { return pt(float64(p[0])*unit, float64(p[1])*unit) }
+	s := shot{fired: true, hit: v.Target != 0, from: flat(v.From), to: flat(v.To), focus: flat(v.To), latest: flat(v.To)}
+	closest := math.Inf(1)
+	for _, b := range v.Boxes {
+		box := rewound{flat(b.Min), flat(b.Max), b.ID == v.Target && b.Part == v.Part}
+		s.boxes = append(s.boxes, box)
+		middle := pt((box.low.X+box.high.X)/2, (box.low.Y+box.high.Y)/2)
+		miss := distanceToSegment(middle, s.from, s.to)
+		if box.hit {
+			miss = 0
+		}
+		if miss >= closest {
+			continue
+		}
+		closest, s.miss, s.focus, s.latest = miss, miss, middle, middle
+		if table := b.ID.Table(); table >= 0 && table < len(r.Mirror.Tables) && len(r.Setup.Schema.Tables[table].Pos) > 0 {
+			if e := r.Mirror.Tables[table].Find(b.ID); e != nil {
+				_, lanes := e.Newest()
+				s.latest = position(&r.Setup.Schema.Tables[table], lanes)
+			}
+		}
+	}
+	return s
+}
+
+func distanceToSegment(p, a, b page.Point) float64 {
+	dx, dy, share := b.X-a.X, b.Y-a.Y, 0.0
+	if length := dx*dx + dy*dy; length > 0 {
+		share = min(max(((p.X-a.X)*dx+(p.Y-a.Y)*dy)/length, 0), 1)
+	}
+	return distance(p, pt(a.X+share*dx, a.Y+share*dy))
+}
+
+func (s *shot) draw(m inset, least float64) {
+	if !s.fired {
+		m.show("Your last shot", page.Camera{}, func() { m.caption(centre, grey, "none yet") })
+		return
+	}
+	title := "Your last shot: a miss"
+	if s.hit {
+		title = "Your last shot: a hit"
+	}
+	reach := max(s.miss, min(distance(s.focus, s.latest), 4*least))
+	m.show(title, page.Camera{Centre: s.focus, Span: max(least, 3*reach)}, func() {
+		for _, b := range s.boxes {
+			opacity := 0.3
+			if b.hit {
+				opacity = 0.75
+			}
+			m.Rect(m.at(b.low), m.at(b.high), 0, faded(green, opacity))
+		}
+		m.Line(m.at(s.from), m.at(s.to), 1.5, white)
+		m.Circle(m.at(s.to), 2.5, white)
+		if len(s.boxes) == 0 {
+			m.caption(left, grey, "no hit box near the ray")
+			return
+		}
+		m.ring(s.latest, 6, coral)
+		m.caption(left, green, "■ rewound boxes")
+		m.caption(right, coral, "○ by then")
+	})
+}

@@ -1,0 +1,151 @@
+package web
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"syscall/js"
+	"time"
+
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/tools/web/internal/tab"
+	"github.com/tickwire/tickwire/transport"
+	"github.com/tickwire/tickwire/transport/netsim"
+)
+
+// A session is one stay in a match.
+type session struct {
+	player    *tab.Player
+	link      *netsim.Carrier
+	game, lab surface
+	now       time.Time // of the last call to the client, which needs a clock that never goes back
+}
+
+// secret outlasts a session, so that a player who rejoins has their seat back if the server has kept it.
+var secret client.Secret
+
+func (b *bridge) join(args []js.Value) (any, error) {
+	options := args[0]
+	name := options.Get("game").String()
+	rules, err := b.rules(name)
+	if err != nil {
+		return nil, err
+	} else if rules == nil {
+		return nil, fmt.Errorf("the server plays %s, and this page was built without it", name)
+	}
+	config := client.Config{Name: options.Get("name").String(), Secret: secret, DatagramLimit: options.Get("line").Get("limit").Int()}
+	if config.ServerKey, err = transport.ParsePublicKey(options.Get("serverKey").String()); err != nil {
+		return nil, err
+	}
+	if token := options.Get("token").String(); token != "" {
+		if config.Token, err = transport.ParseToken(token); err != nil {
+			return nil, err
+		}
+	}
+	s := &session{
+		link: netsim.Wrap(&line{Value: options.Get("line")}, netsim.Profile{}, rand.Uint64()),
+		game: surface{Value: options.Get("surface")}, lab: surface{Value: options.Get("labSurface")}, now: time.Now(),
+	}
+	if s.player, err = tab.Join(s.now, rules, s.link, config); err != nil {
+		return nil, err
+	}
+	secret = s.player.Core.Secret()
+	return methods(map[string]func([]js.Value) (any, error){
+		"frame": s.frame, "configure": s.configure, "setLink": s.setLink, "setHidden": s.setHidden, "leave": s.leave,
+		"status": func([]js.Value) (any, error) { return s.player.Status(), nil },
+	}), nil
+}
+
+func (s *session) advance(to time.Time) time.Time {
+	if to.After(s.now) {
+		s.now = to
+	}
+	return s.now
+}
+
+func (s *session) frame(args []js.Value) (any, error) {
+	at, input, visible := origin.Add(milliseconds(args[0])), args[1], args[2].Bool()
+	on, lab := &s.player.Page, &s.player.Lab.Page
+	on.Size, lab.Size = s.game.size(), s.lab.size()
+	on.Held, on.Pressed = appendStrings(on.Held[:0], input.Get("held")), appendStrings(on.Pressed[:0], input.Get("pressed"))
+	on.Lines = appendStrings(on.Lines[:0], input.Get("lines"))
+	if pointer := input.Get("pointer"); pointer.Truthy() {
+		on.Pointer, on.HasPointer = point(pointer, "x", "y"), true
+	}
+	if s.player.Frame(s.advance(at)) && visible {
+		if s.game.paint(on); lab.Size.X > 0 {
+			s.lab.paint(lab)
+		}
+	}
+	return s.player.Core.State().String(), nil
+}
+
+func (s *session) configure(args []js.Value) (any, error) {
+	on := func(name string) bool { return args[0].Get(name).Bool() }
+	options := client.Options{NoPrediction: !on("prediction"), NoReconciliation: !on("reconciliation"), NoInterpolation: !on("interpolation")}
+	if delay := args[0].Get("delay"); !delay.IsNull() {
+		options.InterpDelay = max(milliseconds(delay), time.Millisecond) // zero would mean the game's own
+	}
+	s.player.Core.SetOptions(options)
+	s.player.Lab.Ghost = on("ghost")
+	return nil, nil
+}
+
+func (s *session) setLink(args []js.Value) (any, error) {
+	profile, err := netsim.Parse(args[0].String())
+	if err == nil {
+		s.link.SetProfile(profile)
+	}
+	return nil, err
+}
+
+// profiles describes the named links, for the lab's sliders.
+func profiles() (list []any) {
+	for _, name := range netsim.Names() {
+		p, _ := netsim.Parse(name) // its own names parse
+		list = append(list, map[string]any{
+			"name": name, "rtt": p.RTT.Milliseconds(), "jitter": p.Jitter.Milliseconds(), "loss": float64(p.Loss) / float64(netsim.Percent),
+		})
+	}
+	return list
+}
+
+func (s *session) setHidden(args []js.Value) (any, error) {
+	s.player.SetHidden(s.advance(time.Now()), args[0].Bool())
+	return nil, nil
+}
+
+func (s *session) leave([]js.Value) (any, error) {
+	s.link.SetProfile(netsim.Profile{}) // so that the lab does not lose the goodbye
+	s.player.Leave(s.advance(time.Now()))
+	return nil, s.link.Close()
+}
+
+// A line is the connection that static/line.js has opened, as a carrier.
+type line struct {
+	js.Value
+	in [][]byte
+}
+
+func (l *line) ReadBatch(batch []transport.Datagram) (n int, _ error) {
+	for ; n < len(batch); n++ {
+		arrival := l.Call("receive")
+		if arrival.IsUndefined() {
+			break
+		}
+		if n == len(l.in) {
+			l.in = append(l.in, make([]byte, transport.MaxDatagram))
+		}
+		size := js.CopyBytesToGo(l.in[n], arrival.Get("data"))
+		batch[n] = transport.Datagram{Data: l.in[n][:size], Peer: tab.Server, At: origin.Add(milliseconds(arrival.Get("at")))}
+	}
+	return n, nil
+}
+
+func (l *line) WriteBatch(batch []transport.Datagram) error {
+	for _, d := range batch {
+		data := js.Global().Get("Uint8Array").New(len(d.Data))
+		js.CopyBytesToJS(data, d.Data)
+		l.Call("send", data)
+	}
+	return nil
+}

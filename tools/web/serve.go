@@ -1,0 +1,105 @@
+//go:build !js
+
+package web
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/transport"
+	transportweb "github.com/tickwire/tickwire/transport/web"
+)
+
+// Match returns the handler for the page of a match of the named game, from the files that [Build] wrote to dir.
+// The page accepts only a server with the given key. All its links are relative, so it can be mounted under any path
+// that ends in a slash.
+func Match(dir, game string, key transport.PublicKey, carrier *transportweb.Carrier) (http.Handler, error) {
+	mux, err := newSite(dir, "index.html")
+	if err != nil {
+		return nil, err
+	}
+	mux.Handle("/connect", carrier)
+	mux.HandleFunc("GET /match.json", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, map[string]any{"game": game, "serverKey": key})
+	})
+	return guarded(mux), nil
+}
+
+func writeJSON(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the page has gone
+}
+
+// contentTypes is our own, because the system's table may be wrong, and a browser then refuses a module.
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8",
+	".wasm": "application/wasm",
+}
+
+// newSite serves the page's files from memory, so that a later build cannot give a browser a mix of two.
+func newSite(dir, home string) (*http.ServeMux, error) {
+	if err := checkFiles(dir); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]*file{}
+	for _, entry := range entries {
+		if f := (&file{contentType: contentTypes[path.Ext(entry.Name())]}); f.contentType != "" {
+			if f.plain, err = os.ReadFile(filepath.Join(dir, entry.Name())); err != nil {
+				return nil, err
+			}
+			f.packed, _ = os.ReadFile(filepath.Join(dir, entry.Name()+".gz")) // most have none
+			f.digest, files["/"+entry.Name()] = sha256.Sum256(f.plain), f
+		}
+	}
+	files["/"] = files["/"+home]
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if f := files[r.URL.Path]; f != nil {
+			f.serve(w, r)
+		} else {
+			http.NotFound(w, r)
+		}
+	})
+	return mux, nil
+}
+
+type file struct {
+	contentType   string
+	plain, packed []byte
+	digest        [sha256.Size]byte
+}
+
+func (f *file) serve(w http.ResponseWriter, r *http.Request) {
+	data, h := f.plain, w.Header()
+	if f.packed != nil && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		data = f.packed
+		h.Set("Content-Encoding", "gzip")
+	}
+	h.Set("Content-Type", f.contentType)
+	h.Set("Vary", "Accept-Encoding")
+	h.Set("ETag", fmt.Sprintf(`"%x-%d"`, f.digest[:8], len(data)))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
+}
+
+// guarded has browsers run only the page's own scripts, and ask each time whether those have changed.
+func guarded(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data:; connect-src 'self' https: ws: wss:")
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Cache-Control", "no-cache")
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,120 @@
+// What the Go side offers to the page; see the *_js.go files in the folder above.
+// Each function returns an Error if it fails. core.js turns that into an exception.
+
+interface Core {
+  join(options: JoinOptions): Session | Error;
+  view(options: ViewOptions): Viewer | Error;
+  /** The named links. Times are in milliseconds, and loss is a percentage. */
+  profiles: { name: string; rtt: number; jitter: number; loss: number }[];
+}
+
+interface JoinOptions {
+  game: string;
+  serverKey: string;
+  name: string;
+  token: string;
+  line: import("./line.js").Line;
+  surface: import("./paint.js").Surface;
+  labSurface: import("./paint.js").Surface;
+}
+
+type State = "connecting" | "playing" | "stalled" | "closed";
+
+/** One stay in a match. */
+interface Session {
+  /** Makes inputs, sends and receives, and paints if asked to. The time is on the clock of performance.now. */
+  frame(time: number, input: Input, paint: boolean): State | Error;
+  status(): Status;
+  configure(switches: Switches): void;
+  /** Takes what --link takes. */
+  setLink(spec: string): null | Error;
+  setHidden(hidden: boolean): void;
+  /** Returns the client's recording so far, as a file. */
+  recording(): Uint8Array<ArrayBuffer> | Error;
+  leave(): void;
+  /** Frees the session. Nothing may be called after it. */
+  release(): void;
+}
+
+interface Input {
+  held: string[];
+  pressed: string[];
+  lines: string[];
+  pointer: { x: number; y: number } | null;
+}
+
+interface Switches {
+  prediction: boolean;
+  reconciliation: boolean;
+  interpolation: boolean;
+  ghost: boolean;
+  /** In milliseconds, or null for the game's own. */
+  delay: number | null;
+}
+
+/** Times are in milliseconds. The counts only grow. */
+interface Status {
+  state: State;
+  /** Why the session is closed, as a sentence. */
+  trouble: string;
+  player: number;
+  help: string;
+  takesLines: boolean;
+  rtt: number;
+  delay: number;
+  pending: number;
+  frames: number;
+  snapshots: number;
+  lost: number;
+  corrections: number;
+  bytesDown: number;
+  bytesUp: number;
+  /** Where each player in view was drawn, in the game's units. */
+  drawn?: { player: number; x: number; y: number }[];
+}
+
+interface ViewOptions {
+  game: string;
+  size: number;
+  /** Fetches a part of the recording. */
+  read(offset: number, length: number): Promise<Uint8Array>;
+  surface: import("./paint.js").Surface;
+  /** Called after each frame, or once with an Error. */
+  shown(status: ViewStatus | Error): void;
+}
+
+/** A recording being played. Each call takes effect in the next frame. Times are in seconds. */
+interface Viewer {
+  frame(time: number): void;
+  setSpeed(speed: number): void;
+  seek(time: number): void;
+  step(ticks: number): void;
+  /** Takes a player's number, or 0 for the free view. */
+  watch(player: number): void;
+  /** Moves the picture by some pixels, and magnifies it about a place on the canvas. */
+  move(dx: number, dy: number, zoom: number, x: number, y: number): void;
+  /** Selects the entity at a place on the canvas, or none. */
+  pick(x: number, y: number): void;
+}
+
+interface ViewStatus {
+  time: number;
+  tick: number;
+  watching: number;
+  /** False if the recording is drawn from its schema, as this build does not have its rules. */
+  hasGame: boolean;
+  /** Only in a frame in which the list has changed. */
+  players?: { player: number; name: string }[];
+  selected?: { title: string; fields: string[][] };
+  trouble: string;
+}
+
+/** From the Go toolchain's wasm_exec.js. */
+declare class Go {
+  importObject: WebAssembly.Imports;
+  run(instance: WebAssembly.Instance): Promise<void>;
+}
+
+declare var tickwireReady: (core: Core) => void;
+/** The session that is being played, for a script or the console. */
+declare var tickwire: Session | null;

@@ -1,0 +1,69 @@
+// Starts the Go side, and the small things that both pages need.
+
+/** @returns {Promise<Core>} */
+export async function loadCore() {
+  const go = new Go();
+  // Not instantiateStreaming, which fails behind a proxy that gets the content type wrong.
+  const wasm = await (await get("game.wasm")).arrayBuffer();
+  const { instance } = await WebAssembly.instantiate(wasm, go.importObject);
+  return new Promise((resolve, reject) => {
+    globalThis.tickwireReady = resolve;
+    go.run(instance).then(() => reject(new Error("the game's program ended without calling cli.Main")), reject);
+  });
+}
+
+/**
+ * Fetches a URL that is relative to the page, and fails unless the server has it.
+ * @param {string} url
+ * @param {RequestInit} [options]
+ */
+export async function get(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("the server cannot be reached");
+  });
+  if (!response.ok) throw new Error(`the server answered ${response.status} for ${url}`);
+  return response;
+}
+
+/**
+ * Throws the result of a Go function if that is an error.
+ * @template T
+ * @param {T | Error} result
+ * @returns {T}
+ */
+export function must(result) {
+  if (result instanceof Error) throw result;
+  return result;
+}
+
+/**
+ * Returns what was thrown as a sentence.
+ * @param {unknown} error
+ */
+export function sentence(error) {
+  const text = error instanceof Error ? error.message : String(error);
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+}
+
+/**
+ * Returns the page's element with that id.
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {new () => T} type
+ * @returns {T}
+ */
+export function element(id, type) {
+  const found = document.getElementById(id);
+  if (!(found instanceof type)) throw new Error(`the page has no ${type.name} #${id}`);
+  return found;
+}
+
+/**
+ * Sets an element's text, and spares the browser a layout if it is the same. Text is never markup.
+ * @param {string} id
+ * @param {string} text
+ */
+export function write(id, text) {
+  const target = element(id, HTMLElement);
+  if (target.textContent !== text) target.textContent = text;
+}

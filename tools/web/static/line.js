@@ -1,0 +1,135 @@
+// The connection to the server: WebTransport if it can be had, and otherwise a WebSocket.
+
+import { get } from "./core.js";
+
+/** How long WebTransport may take to connect. Where UDP is blocked, it never fails by itself. */
+const WEBTRANSPORT_PATIENCE_MS = 2000;
+const WEBSOCKET_PATIENCE_MS = 10000;
+/** Datagrams that wait longer than this to leave are dropped, as a newer one has replaced them. */
+const STALE_MS = 100;
+const MOST_BUFFERED_BYTES = 2048;
+/** How many arrivals wait for a frame: a second's worth. Past that the oldest are dropped. */
+const MOST_WAITING = 64;
+
+/**
+ * What the server says of how to connect; see transport/web.
+ * @typedef {{ticket: string, refusal?: string, webTransport?: {port: number, loopback?: string, hash: string}}} Offer
+ */
+
+/** An open connection, which carries datagrams. */
+export class Line {
+  /** @type {{data: Uint8Array, at: number}[]} */
+  #waiting = [];
+  closed = false;
+  /** Called for each arrival, and when the line closes. */
+  onactivity = () => {};
+
+  /**
+   * @param {string} carrier its name
+   * @param {number} limit the largest datagram
+   * @param {(data: Uint8Array<ArrayBuffer>) => void} send which drops what cannot go at once
+   * @param {() => void} close
+   */
+  constructor(carrier, limit, send, close) {
+    this.carrier = carrier;
+    this.limit = limit;
+    this.send = send;
+    this.close = close;
+  }
+
+  /** Returns the oldest datagram that waits, if any. */
+  receive() {
+    return this.#waiting.shift();
+  }
+
+  /** @param {Uint8Array} data */
+  arrive(data) {
+    if (this.#waiting.push({ data, at: performance.now() }) > MOST_WAITING) this.#waiting.shift();
+    this.onactivity();
+  }
+
+  end() {
+    this.closed = true;
+    this.onactivity();
+  }
+}
+
+/**
+ * @param {string | null} only "webtransport" or "websocket", to try no other
+ * @returns {Promise<Line>}
+ */
+export async function connect(only) {
+  /** @type {Offer} */
+  const offer = await (await get("connect")).json();
+  if (offer.refusal) throw new Error(offer.refusal);
+  if (only !== "websocket") {
+    try {
+      return await openWebTransport(offer);
+    } catch (error) {
+      if (only === "webtransport") throw error;
+    }
+  }
+  return openWebSocket(offer);
+}
+
+/** @param {Offer} offer */
+async function openWebTransport({ ticket, webTransport: listener }) {
+  const local = /^(localhost|.*\.localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+  // A browser has no WebTransport on a plain http page of another host.
+  if (!globalThis.WebTransport || !listener || (listener.loopback && !local)) {
+    throw new Error("WebTransport cannot be used from this page");
+  }
+  const hash = Uint8Array.from(atob(listener.hash), (c) => c.charCodeAt(0));
+  const host = listener.loopback ?? `${location.hostname}:${listener.port}`;
+  const transport = new WebTransport(`https://${host}/connect?ticket=${ticket}`, {
+    serverCertificateHashes: [{ algorithm: "sha-256", value: hash }],
+  });
+  const closed = transport.closed.catch(() => {});
+  const impatience = setTimeout(() => transport.close(), WEBTRANSPORT_PATIENCE_MS);
+  await transport.ready.finally(() => clearTimeout(impatience));
+
+  // The names of these have changed between drafts of the standard.
+  const datagrams = /** @type {WebTransportDatagramDuplexStream & Record<string, any>} */ (transport.datagrams);
+  const queues = "incomingMaxBufferedDatagrams" in datagrams ? "MaxBufferedDatagrams" : "HighWaterMark";
+  datagrams[`incoming${queues}`] = MOST_WAITING;
+  datagrams[`outgoing${queues}`] = 16;
+  datagrams.outgoingMaxAge = STALE_MS;
+  const writer = (datagrams.createWritable?.() ?? datagrams.writable).getWriter();
+
+  /** @param {Uint8Array} data */
+  const send = (data) => {
+    if (writer.desiredSize > 0) writer.write(data).catch(() => {});
+  };
+  const line = new Line("WebTransport", 1024, send, () => transport.close());
+  const reading = datagrams.readable.pipeTo(new WritableStream({ write: (data) => line.arrive(data) }));
+  Promise.allSettled([reading, closed]).then(() => line.end());
+  return line;
+}
+
+/**
+ * @param {Offer} offer
+ * @returns {Promise<Line>}
+ */
+function openWebSocket({ ticket }) {
+  const url = new URL(`connect?ticket=${ticket}`, location.href);
+  url.protocol = url.protocol === "https:" ? "wss:" : "ws:";
+  const socket = new WebSocket(url);
+  socket.binaryType = "arraybuffer";
+  /** @param {Uint8Array<ArrayBuffer>} data */
+  const send = (data) => {
+    if (socket.readyState === WebSocket.OPEN && socket.bufferedAmount < MOST_BUFFERED_BYTES) socket.send(data);
+  };
+  const line = new Line("WebSocket", 1200, send, () => socket.close());
+  socket.onmessage = (event) => line.arrive(new Uint8Array(event.data));
+  return new Promise((resolve, reject) => {
+    const impatience = setTimeout(() => socket.close(), WEBSOCKET_PATIENCE_MS);
+    socket.onopen = () => {
+      clearTimeout(impatience);
+      resolve(line);
+    };
+    socket.onclose = () => {
+      reject(new Error("the WebSocket did not open; a proxy in between must pass on the Upgrade header"));
+      line.end();
+    };
+  });
+}

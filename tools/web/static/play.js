@@ -1,0 +1,169 @@
+// The page of a match: joining, the loop of frames, and saying what went wrong.
+
+import { Controls } from "./controls.js";
+import { element, get, loadCore, must, sentence, write } from "./core.js";
+import { Lab } from "./lab.js";
+import { connect } from "./line.js";
+import { Surface } from "./paint.js";
+
+const MOST_NAME_BYTES = 32;
+const STATUS_MS = 250;
+/** When the browser has given no frame for this long, as in a hidden tab, the client is run without one. */
+const UNPAINTED_MS = 100;
+
+const query = new URLSearchParams(location.search);
+const dialog = element("dialog", HTMLFormElement);
+const nameBox = element("name", HTMLInputElement);
+const joinButton = element("join", HTMLButtonElement);
+const surface = new Surface(element("game", HTMLCanvasElement));
+const controls = new Controls(element("game", HTMLCanvasElement), element("chat", HTMLInputElement));
+const lab = new Lab(query.has("lab") ? query.get("lab") !== "0" : innerWidth >= 1000);
+
+/** @type {Promise<Core> | null} */
+let loading = null;
+/**
+ * The latest stay in the match. Its session is kept after it has ended, for its recording.
+ * @type {{session: Session, line: import("./line.js").Line, state: State, updated: number} | null}
+ */
+let stay = null;
+
+function load() {
+  loading ??= loadCore();
+  loading.catch(() => (loading = null)); // join reports it, and the next tries again
+  return loading;
+}
+
+/**
+ * Returns as much of a name as the server takes.
+ * @param {string} name
+ */
+function fitName(name) {
+  name = name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "").trim();
+  return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(MOST_NAME_BYTES)).read);
+}
+
+async function join() {
+  joinButton.disabled = true;
+  write("message", "Loading the game…");
+  const [core, match] = await Promise.all([load(), get("match.json").then((response) => response.json())]);
+  write("message", "Connecting…");
+  const line = await connect(query.get("carrier"));
+  // A token goes after the # so that no proxy sees it.
+  const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
+  const session = core.join({ ...match, name: fitName(nameBox.value), token, line, surface, labSurface: lab.surface });
+  if (session instanceof Error) {
+    line.close();
+    throw session;
+  }
+  stay?.session.release();
+  stay = { session, line, state: "connecting", updated: 0 };
+  globalThis.tickwire = session;
+  line.onactivity = keepUp;
+  lab.attach(session, core.profiles);
+  session.setHidden(document.hidden);
+}
+
+/**
+ * Ends the stay, if there is one, and offers to join again.
+ * @param {string} why
+ */
+function stop(why) {
+  if (stay && stay.state !== "closed") {
+    const { session, line } = stay;
+    stay.state = "closed";
+    session.leave();
+    setTimeout(line.close, 200); // once the goodbye has left
+  }
+  controls.active = joinButton.disabled = dialog.hidden = false;
+  controls.release();
+  write("message", why);
+  write("join", stay ? "Rejoin" : "Try again");
+  showStatus();
+}
+
+/**
+ * @param {number} time
+ * @param {boolean} paint
+ */
+function update(time, paint) {
+  if (!stay || stay.state === "closed") return;
+  stay.updated = performance.now();
+  const state = stay.session.frame(time, controls.take(), paint);
+  if (state instanceof Error) return stop(sentence(state));
+  if (state === "closed") return stop(stay.session.status().trouble);
+  if (stay.line.closed) return stop("The connection to the server was lost.");
+  if (state === stay.state) return;
+  if (stay.state === "connecting") {
+    dialog.hidden = controls.active = true;
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+  }
+  stay.state = state;
+  showStatus();
+}
+
+/** A hidden tab gets no frames and few timers, but it still hears of each datagram. So nothing piles up. */
+function keepUp() {
+  if (stay && performance.now() - stay.updated > UNPAINTED_MS) update(performance.now(), false);
+}
+
+/** @param {number} time */
+function frame(time) {
+  requestAnimationFrame(frame);
+  update(time, true);
+}
+
+function showStatus() {
+  if (!stay) return;
+  const status = stay.session.status();
+  document.body.dataset.state = stay.state;
+  controls.takesLines = status.takesLines;
+  write("state", stay.state === "closed" ? "not connected" : `${stay.state} · ${stay.line.carrier} · ${Math.round(status.rtt)} ms`);
+  write("help", status.help);
+  if (stay.state !== "closed") lab.show(status);
+}
+
+function save() {
+  if (!stay) return;
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([must(stay.session.recording())]));
+  link.download = `client-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}.rec`;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}
+
+const leave = () => stop("You have left the match.");
+
+dialog.addEventListener("submit", (event) => {
+  event.preventDefault();
+  join().catch((error) => stop(sentence(error)));
+});
+element("leave", HTMLButtonElement).addEventListener("click", leave);
+element("save", HTMLButtonElement).addEventListener("click", save);
+addEventListener("pagehide", leave);
+document.addEventListener("visibilitychange", () => {
+  if (stay && stay.state !== "closed") stay.session.setHidden(document.hidden);
+});
+// A click leaves the focus on a switch or a button, which would then take the game's space bar and arrows.
+for (const type of ["pointerup", "change"]) {
+  addEventListener(type, ({ target }) => {
+    const chosen = target instanceof HTMLSelectElement === (type === "change");
+    if (chosen && dialog.hidden) setTimeout(() => document.activeElement instanceof HTMLElement && document.activeElement.blur());
+  });
+}
+setInterval(() => {
+  keepUp();
+  showStatus();
+}, STATUS_MS);
+requestAnimationFrame(frame);
+
+load();
+get("match.json")
+  .then((response) => response.json())
+  .then(({ game }) => {
+    document.title = `${game} · tickwire`;
+    for (const id of ["title", "heading"]) write(id, game);
+  })
+  .catch(() => {}); // join reports it
+nameBox.value = query.get("name") ?? "";
+if (query.has("name")) dialog.requestSubmit();
+else nameBox.focus();

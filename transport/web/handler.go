@@ -1,0 +1,84 @@
+//go:build !js
+
+package web
+
+import (
+	"crypto/subtle"
+	"encoding/json"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+// An offer tells a page how to connect.
+type offer struct {
+	// Ticket proves that a page is our own, since a browser lets no other origin read it.
+	Ticket string `json:"ticket"`
+	// Refusal says why a connection would be refused. A browser hides that from a page whose WebSocket fails.
+	Refusal      string     `json:"refusal,omitempty"`
+	WebTransport *quicOffer `json:"webTransport,omitempty"`
+}
+
+// ServeHTTP takes a WebSocket, and answers a plain GET with how to connect. It serves any one path.
+//
+// It refuses a page from another origin. Behind a proxy that rewrites Host, a page shows that it is our own by the
+// ticket in that answer, so there is nothing to configure.
+func (c *Carrier) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case r.Method != http.MethodGet:
+		w.Header().Set("Allow", http.MethodGet)
+		http.Error(w, "only GET is served here", http.StatusMethodNotAllowed)
+	case r.Header.Get("Upgrade") != "":
+		c.serveWebSocket(w, r)
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		_ = json.NewEncoder(w).Encode(c.offer(remoteOf(r))) // it fails only if the page has gone
+	}
+}
+
+func (c *Carrier) offer(remote netip.AddrPort) offer {
+	c.mu.Lock()
+	refusal, listener := c.room(sourceOf(remote)), c.quic
+	c.mu.Unlock()
+	o := offer{Ticket: c.ticket}
+	if refusal != nil {
+		o.Refusal = refusal.Error()
+	}
+	if listener != nil {
+		o.WebTransport = listener.offer()
+	}
+	return o
+}
+
+// remoteOf returns the zero address for a request that did not come over IP.
+func remoteOf(r *http.Request) netip.AddrPort {
+	remote, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return remote
+}
+
+// admit opens a session for a request, or refuses it and returns nil.
+func (c *Carrier) admit(w http.ResponseWriter, r *http.Request, limit int) *session {
+	if !c.isOwnPage(r) {
+		http.Error(w, "this page's origin may not connect", http.StatusForbidden)
+		return nil
+	}
+	s, err := c.open(remoteOf(r), limit)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	}
+	return s
+}
+
+func (c *Carrier) isOwnPage(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if origin == "" { // not a browser, so it could have sent any origin
+		return true
+	}
+	if u, err := url.Parse(origin); err == nil && strings.EqualFold(u.Host, r.Host) {
+		return true
+	}
+	return subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("ticket")), []byte(c.ticket)) == 1
+}
