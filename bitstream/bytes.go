@@ -1,6 +1,9 @@
 package bitstream
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // WriteBytes writes all of p, at any bit position, and not its length.
 func (w *Writer) WriteBytes(p []byte) {
@@ -45,7 +48,7 @@ func (r *Reader) AppendString(dst []byte, limit int) []byte {
 		r.Fail(ErrShort)
 		return dst
 	}
-	dst = append(dst, make([]byte, n)...)
+	dst = slices.Grow(dst, n)[:len(dst)+n]
 	r.ReadBytes(dst[len(dst)-n:])
 	return dst
 }

@@ -89,6 +89,6 @@ func ExamplePrefixCode() {
 	w.WriteSymbol(code, 3)
 
 	r := bitstream.NewReader(w.Bytes())
-	fmt.Println(lengths, r.ReadSymbol(code), r.ReadSymbol(code))
-	// Output: [1 2 3 3] 0 3
+	fmt.Printf("lengths %d, symbols %d and %d\n", lengths, r.ReadSymbol(code), r.ReadSymbol(code))
+	// Output: lengths [1 2 3 3], symbols 0 and 3
 }

@@ -14,11 +14,12 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/need"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // anyRow draws a struct of any kinds, ranges, audiences and rates, of up to the most lanes that a row may have.
-func anyRow(t *rapid.T) reflect.Type {
+func anyRow(t *rapid.T, widths ...int) reflect.Type {
 	var fields []reflect.StructField
 	var numbers []string
 	for i := range rapid.IntRange(0, 12).Draw(t, "fields") {
@@ -42,7 +43,7 @@ func anyRow(t *rapid.T) reflect.Type {
 		fields = append(fields, reflect.StructField{Name: name, Type: typ, Tag: reflect.StructTag(`net:"` + tag + `"`)})
 	}
 	slices.Reverse(fields) // so that rates come after the fields that need them
-	wide := reflect.ArrayOf(rapid.SampledFrom([]int{0, 0, 0, 30, 217}).Draw(t, "wide"), reflect.TypeFor[int16]())
+	wide := reflect.ArrayOf(rapid.SampledFrom(widths).Draw(t, "wide"), reflect.TypeFor[int16]())
 	return reflect.StructOf(append(fields, reflect.StructField{Name: "Wide", Type: wide}))
 }
 
@@ -66,8 +67,12 @@ func stir(random *rand.Rand, row *schema.Type, old []int32) []int32 {
 }
 
 func TestAnyRowArrivesUnderAnyVersion(t *testing.T) {
+	widths := []int{0, 0, 0, 30, 217}
+	if need.Race { // which makes learning far slower, and finds nothing on one goroutine
+		widths = widths[:1]
+	}
 	rapid.Check(t, func(t *rapid.T) {
-		s, b := schemaOf(t, anyRow(t))
+		s, b := schemaOf(t, anyRow(t, widths...))
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		rows := [][]int32{make([]int32, b.Type.Lanes), make([]int32, b.Type.Lanes)}
 		b.Type.Zero(rows[0])

@@ -27,14 +27,33 @@ type model struct {
 const wordBits = 56
 
 func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
-	cur = cur[:len(base)]
 	var guesses [blockLanes]int32
-	var mask uint32
+	changed := m.compare(base, cur, &guesses)
+	mask := m.predict(changed, base, cur, age, &guesses)
+	listed := m.masks.slot(mask).word
+	if changed == 0 && m.masks.canFreeze && (mask != 0 || listed.length == 0) {
+		m.masks.writeEscape(w, true)
+		return
+	}
+	if listed.length == 0 {
+		m.masks.writeUnlisted(w, mask)
+	}
+	m.writeSymbols(w, listed, mask, base, cur, &guesses)
+}
+
+// compare makes the baseline each lane's guess, and returns the lanes that differ from it.
+func (m *model) compare(base, cur []int32, guesses *[blockLanes]int32) (mask uint32) {
+	cur = cur[:len(base)]
 	for i, at := range slices.Backward(m.at) {
 		guesses[i&lastLane] = base[at]
 		mask = mask<<1 + differs(base[at], cur[at])
 	}
-	still := mask == 0
+	return mask
+}
+
+// predict improves the guesses that it can, and returns the mask with their bits set anew.
+func (m *model) predict(mask uint32, base, cur []int32, age int64, guesses *[blockLanes]int32) uint32 {
+	cur = cur[:len(base)]
 	for i := range m.predictors {
 		p := &m.predictors[i]
 		guess := p.move(base, cur, age)
@@ -44,16 +63,12 @@ func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
 		guesses[p.index&lastLane] = int32(guess)
 		mask = mask&^p.bit | p.bit&-differs(int32(guess), cur[p.at])
 	}
+	return mask
+}
 
-	listed := m.masks.slot(mask).word
-	pending, size := uint64(listed.bits), uint(listed.length)
-	if still && m.masks.canFreeze && (mask != 0 || size == 0) {
-		m.masks.writeEscape(w, true)
-		return
-	}
-	if size == 0 {
-		m.masks.writeUnlisted(w, mask)
-	}
+// writeSymbols writes first, and then a symbol for each lane in the mask.
+func (m *model) writeSymbols(w *bitstream.Writer, first word, mask uint32, base, cur []int32, guesses *[blockLanes]int32) {
+	pending, size := uint64(first.bits), uint(first.length)
 	var steer steering
 	for mask != 0 {
 		for ; mask != 0; mask &= mask - 1 {

@@ -35,10 +35,10 @@ type leaf struct {
 func (b *Binding) addAccess(storage reflect.Kind, offset uintptr) {
 	index := len(b.Type.Fields) - 1
 	f := &b.Type.Fields[index]
-	switch {
-	case f.Kind == Bool:
+	switch f.Kind {
+	case Bool:
 		storage = reflect.Uint8
-	case f.Kind == Bits32 || f.Kind == Ref:
+	case Bits32, Ref:
 		storage = reflect.Int32
 	}
 	wide := f.Kind == Bits64
