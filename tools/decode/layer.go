@@ -47,8 +47,8 @@ func (l *Layer) DecodeFromBytes(data []byte, _ gopacket.DecodeFeedback) error {
 		l.Connection, l.Number, l.ToClient = uint32(l.header.ID), l.header.Low, l.header.ToClient
 		l.payload = data[l.header.Size():]
 	case packet.Reset:
-		id, token, _ := packet.ParseReset(data)
-		l.Connection, l.payload = uint32(id), data[len(data)-len(token):]
+		id, _, _ := packet.ParseReset(data)
+		l.Connection, l.payload = uint32(id), data[len(data)-packet.ResetTokenLen:]
 	default:
 		h, _ := packet.ParseHandshake(data)
 		l.Connection, l.Attempt, l.version = uint32(h.ID), h.Attempt, h.Version
