@@ -136,6 +136,7 @@ func (a *app) root() *cobra.Command {
 		a.demoCommand(),
 		a.serveCommand(),
 		a.botsCommand(),
+		a.simCommand(),
 		a.decodeCommand(),
 		a.reportCommand(),
 		a.newCommand(),

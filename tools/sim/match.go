@@ -57,6 +57,7 @@ type Player struct {
 	// OnFrame, if set, is called after each of its updates.
 	OnFrame func()
 
+	update     func(now time.Time) error // if set, in place of the core's Update
 	order      int
 	next, last time.Duration // of its updates, in true time
 	gained     time.Duration // by its clock
@@ -158,7 +159,11 @@ func (m *Match) frame(p *Player) {
 	if p.gained != 0 {
 		carrier = skewed{carrier, p.gained}
 	}
-	_ = p.Update(m.Now().Add(p.gained), carrier, p.Input) // it stays in Err
+	if p.update != nil {
+		_ = p.update(m.Now())
+	} else {
+		_ = p.Update(m.Now().Add(p.gained), carrier, p.Input) // it stays in Err
+	}
 	if p.OnFrame != nil {
 		p.OnFrame()
 	}

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tickwire/tickwire/botclient"
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/server"
@@ -36,33 +37,40 @@ type Config struct {
 	Progress func(time.Duration)
 }
 
-// A Report says how a run went. Shares are percentages, and a figure that could not be measured is nil.
+// A Report says how a run went.
 type Report struct {
+	botclient.Report
+	Feel
+}
+
+// Feel is what only a simulation can measure, as it sees the server and every screen at once.
+// Shares are percentages, and a figure that could not be measured is nil.
+type Feel struct {
 	// Shots were fired on the bots' screens, and HitsSeen hit there. Shots by or at someone who was already dead on
 	// the server are left out of HitsSeen and of the two shares.
-	Shots    int64 `json:"shots"`
-	HitsSeen int64 `json:"hits_seen"`
+	Shots    int64 `json:"shots" help:"fired on the bots' screens"`
+	HitsSeen int64 `json:"hits_seen" help:"those that hit there"`
 	// HitAgreement is the share of HitsSeen that the server scored on the same target and part.
-	HitAgreement *float64 `json:"hit_agreement_pct"`
+	HitAgreement *float64 `json:"hit_agreement_pct" help:"of those, scored the same by the server"`
 	// GhostHits is the share of the hits that the server scored which missed on the shooter's screen.
-	GhostHits *float64 `json:"ghost_hit_pct"`
+	GhostHits *float64 `json:"ghost_hit_pct" help:"scored hits that missed on the screen"`
 	// Correction is the 99th percentile, in metres, of the corrections that moved a bot's own position. With none it is 0.
-	Correction *float64 `json:"correction_m_p99"`
+	Correction *float64 `json:"correction_m_p99" help:"of the corrections that moved a bot"`
 	// RemoteError is the 99th percentile, in metres, of how far another player was drawn from where the server had
 	// them at the drawn time.
-	RemoteError *float64 `json:"remote_error_m_p99"`
+	RemoteError *float64 `json:"remote_error_m_p99" help:"from a drawn player to their true place"`
 	// InterpDelay is the mean time, in milliseconds, by which the drawn moment trailed the server's, less the median
 	// time that a snapshot took. Frames in which a client said that it was stalled are left out.
-	InterpDelay *float64 `json:"interp_delay_ms"`
+	InterpDelay *float64 `json:"interp_delay_ms" help:"beyond the one-way delay"`
 	// ShortSnapshots is the share of snapshots that left out an update, or were skipped, for want of room.
-	ShortSnapshots *float64 `json:"short_snapshots_pct"`
+	ShortSnapshots *float64 `json:"short_snapshots_pct" help:"snapshots that left out an update"`
 	// StateHash digests the server's last state.
 	StateHash string `json:"state_hash"`
 	// Mistakes is what the game's code did that it should not, such as a Move that writes what its player does not predict.
 	Mistakes []string `json:"mistakes"`
 
-	Players []*Player    `json:"-"`
-	Server  server.Stats `json:"-"`
+	// Violations are what the server counted against the bots. They are honest, so any is a fault.
+	Violations int64 `json:"violations" help:"times that the server took a bot for a cheat"`
 }
 
 // Run plays a match between bots. If the context ends first, the report covers the time until then.
@@ -79,15 +87,18 @@ func Run(ctx context.Context, rules game.Rules, config Config) (*Report, error) 
 		return nil, err
 	}
 	g.match = m
-	bots := make([]*Player, config.Bots)
-	for i := range bots {
+	tally := botclient.NewTally()
+	for i := range config.Bots {
 		watched := &screen{gauge: g}
 		if config.BotRecorder != nil {
 			watched.next = config.BotRecorder(i)
 		}
-		if bots[i], err = m.Join(config.Link, botConfig(client.Config{Options: config.Options, Recorder: watched}, hosting.Seed, i)); err != nil {
+		own := botConfig(client.Config{Options: config.Options, Recorder: watched}, hosting.Seed, i)
+		bot, err := m.Join(config.Link, own)
+		if err != nil {
 			return nil, err
 		}
+		bot.update = tally.Add(m.Now(), bot.Core, bot.Link, own.Name, "simulated").Update
 	}
 	for m.now < config.Duration && ctx.Err() == nil && !g.truth.Ended {
 		if err := m.Run(min(time.Second, config.Duration-m.now)); err != nil {
@@ -97,9 +108,7 @@ func Run(ctx context.Context, rules game.Rules, config Config) (*Report, error) 
 			config.Progress(m.now)
 		}
 	}
-	report := g.report()
-	report.Players = bots
-	return report, nil
+	return &Report{tally.Report(m.Now()), g.feel()}, nil
 }
 
 // botConfig makes a client's configuration that of the bot with the given index.
@@ -110,15 +119,16 @@ func botConfig(c client.Config, seed uint64, index int) client.Config {
 	return c
 }
 
-func (g *gauge) report() *Report {
+func (g *gauge) feel() Feel {
 	s := g.match.Server
 	stats := s.Stats()
-	r := &Report{
+	v := stats.Violations
+	r := Feel{
 		Shots: g.shots, HitsSeen: g.hitsSeen,
 		HitAgreement: ratio(100*g.agreed, g.hitsSeen), GhostHits: ratio(100*g.ghosts, g.scored),
 		ShortSnapshots: ratio(100*(stats.ShortSnapshots+stats.SkippedSnapshots), stats.Snapshots+stats.SkippedSnapshots),
 		StateHash:      fmt.Sprintf("%016x", s.StateHash()), Mistakes: append([]string{}, s.Mistakes()...),
-		Server: stats,
+		Violations: v.TooFast + v.Malformed + v.ForgedViews + v.BadClaims,
 	}
 	if g.frames > 0 {
 		r.Correction = ratio(g.corrections.ValueAtPercentile(99), perMetre)

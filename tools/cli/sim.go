@@ -1,0 +1,86 @@
+//go:build !js
+
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/sim"
+)
+
+type simOptions struct {
+	config sim.Config
+	link   link
+	html   string
+	limits limits
+}
+
+func (a *app) simCommand() *cobra.Command {
+	o := simOptions{config: sim.Config{Bots: 100, Duration: time.Minute, Server: server.Config{Seed: 1}}}
+	cmd := &cobra.Command{
+		Use: "sim", Short: "Play a match of bots in virtual time, and measure how it feels", Args: needs(),
+		Long: "Play a match of bots in virtual time, with the real server and clients over a simulated link, and measure\n" +
+			"hits, corrections, smoothness and bandwidth. The same seed prints the same bytes.\n" +
+			"It exits with 1 if any bot could not join or was dropped.",
+		Example: a.examples(
+			"sim --link far",
+			"sim --link rtt=150ms,jitter=10ms,loss=5% --fail-if 'hit_agreement_pct<99' --fail-if 'ghost_hit_pct>0.5'",
+			"sim --link far --hit-mode none --duration 20s --json"),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.sim(cmd.Context(), &o) },
+	}
+	flags, c := cmd.Flags(), &o.config
+	intFlag(flags, &c.Bots, "bots", 1, schema.MaxPlayers, "the number of bots")
+	durationFlag(flags, &c.Duration, "duration", "how long to play, in virtual time")
+	o.link.add(flags, "clean")
+	a.matchFlags(flags, &c.Server)
+	durationFlag(flags, &c.Options.InterpDelay, "interp-delay", "how far in the past others are drawn, up to 500ms (default: the game's)")
+	flags.BoolVar(&c.Options.NoPrediction, "no-prediction", false, "draw each bot's own rows like everyone else's")
+	flags.BoolVar(&c.Options.NoReconciliation, "no-reconciliation", false, "do not replay inputs after a snapshot")
+	flags.BoolVar(&c.Options.NoInterpolation, "no-interpolation", false, "draw the newest snapshot as it is")
+	flags.StringVar(&o.html, "html", "", htmlUsage)
+	o.limits.add(flags, sim.Report{})
+	return cmd
+}
+
+func (a *app) sim(ctx context.Context, o *simOptions) error {
+	c := &o.config
+	switch {
+	case c.Duration == 0:
+		return usagef("--duration must be more than 0")
+	case c.Options.InterpDelay > replica.MaxInterpDelay:
+		return usagef("--interp-delay may be at most %v", replica.MaxInterpDelay)
+	}
+	page, err := a.openPage(o.html)
+	if err != nil {
+		return err
+	}
+	c.Link = o.link.profile
+	if isTerminal(a.stderr) {
+		c.Progress = func(played time.Duration) { fmt.Fprintf(a.stderr, "%s%v/%v\r", clearLine, played, c.Duration) }
+	}
+	report, err := sim.Run(ctx, a.game, *c)
+	if c.Progress != nil {
+		fmt.Fprint(a.stderr, clearLine)
+	}
+	if _, crashed := errors.AsType[*server.PanicError](err); crashed {
+		return err
+	} else if err != nil {
+		return usagef("%w", err)
+	}
+	for _, mistake := range report.Mistakes {
+		a.log.Warn("a mistake in the game", "what", mistake)
+	}
+	swarm := report.Report
+	report.Detail = nil
+	title := fmt.Sprintf("%d bots play %s in virtual time, over %s", c.Bots, a.game.Name, cmp.Or(o.link.spec, "a perfect link"))
+	return cmp.Or(page.write(title, swarm, nil, report.Feel), a.report(o.limits, report), swarm.Err())
+}

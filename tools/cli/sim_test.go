@@ -1,0 +1,29 @@
+//go:build !js
+
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestSimReportsItsKeysAndEnforcesLimits(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "sim.html")
+	args := []string{"sim", "--bots", "10", "--duration", "5s", "--param", "map=150", "--link", "far", "--json", "--fail-if", "hit_agreement_pct<99"}
+	report := run(t, append(args, "--html", page)...).report(t, 0)
+	for _, key := range []string{
+		"connected", "snapshots_per_s", "down_kbit_s", "players_seen", "mispredicted_pct", "shots", "hits_seen",
+		"hit_agreement_pct", "ghost_hit_pct", "correction_m_p99", "remote_error_m_p99", "interp_delay_ms", "state_hash",
+	} {
+		assert.NotNil(t, report[key], key)
+	}
+	html, err := os.ReadFile(page)
+	require.NoError(t, err)
+	assert.Contains(t, string(html), "hit_agreement_pct")
+
+	run(t, append(args, "--hit-mode", "none")...).report(t, 3)
+}
