@@ -18,6 +18,7 @@ import (
 
 	"github.com/tickwire/tickwire/botclient"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
@@ -25,7 +26,7 @@ import (
 type botsOptions struct {
 	config       botclient.Config
 	tokenKeyFile string
-	html         string
+	html, record string
 	limits       limits
 	// forDemo has the swarm end when its standard input does, so that it never outlives the demo that started it.
 	forDemo bool
@@ -53,6 +54,7 @@ func (a *app) botsCommand() *cobra.Command {
 	durationFlag(flags, &o.config.DialTimeout, "dial-timeout", "how long to wait for the server's first answer (default: 4s, or 15s on a --link)")
 	intFlag(flags, &o.config.Workers, "workers", 1, 256, "goroutines that drive the bots (default: one for each 1,000, up to the cores)")
 	flags.StringVar(&o.html, "html", "", htmlUsage)
+	flags.StringVar(&o.record, "record", "", "record each bot in this `folder`, for replay")
 	o.limits.add(flags, botclient.Report{})
 	flags.BoolVar(&o.forDemo, "for-demo", false, "")
 	_ = flags.MarkHidden("for-demo") // it exists
@@ -101,6 +103,9 @@ func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err err
 		return err
 	}
 	if c.TokenKey, err = loadKey(a, o.tokenKeyFile, transport.LoadTokenKey); err != nil {
+		return err
+	}
+	if c.Record, err = a.recordBots(o.record, replay.Options{}); err != nil {
 		return err
 	}
 	page, err := a.openPage(o.html)

@@ -119,7 +119,11 @@ func addPick(flags *pflag.FlagSet, p *inspect.Pick) {
 			return word, nil
 		})
 	flags.StringSliceVar(&p.Tables, "table", nil, "only the rows or events with these `names`")
-	listFlag(flags, &p.Entities, "entity", "only the entities with these `ids`, as shown: 0:17.2, or 0:17 for any generation",
+	entityFlag(flags, &p.Entities)
+}
+
+func entityFlag(flags *pflag.FlagSet, ids *[]string) {
+	listFlag(flags, ids, "entity", "only the entities with these `ids`, as shown: 0:17.2, or 0:17 for any generation",
 		func(word string) (string, error) {
 			if ok, _ := regexp.MatchString(`^\d+:\d+(\.\d+)?$`, word); !ok {
 				return "", errors.New("want table:slot or table:slot.generation, such as 0:17.2")

@@ -76,7 +76,7 @@ func (a *app) demo(ctx context.Context, o *demoOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	o.host.capture = filepath.Join(o.out, "match.pcapng")
+	o.host.capture, o.host.record = filepath.Join(o.out, "match.pcapng"), filepath.Join(o.out, "match.rec")
 	o.host.config.MaxPlayers = o.swarm.Count
 	if o.host.site.address != "" {
 		o.host.config.MaxPlayers += guestSeats

@@ -31,6 +31,7 @@ type hostOptions struct {
 	capture, keyLog       string
 	keyFile, tokenKeyFile string
 	operateOptions
+	recordOptions
 }
 
 // A waitingCarrier lets an empty server sleep.
@@ -67,6 +68,7 @@ func (a *app) openHost(o *hostOptions) (*host, error) {
 		h.openBrowsers,
 		h.openCapture,
 		h.openLink,
+		h.openRecording,
 		h.openServer,
 		h.openSite,
 		h.openMetrics,

@@ -138,6 +138,7 @@ func (a *app) root() *cobra.Command {
 		a.botsCommand(),
 		a.simCommand(),
 		a.decodeCommand(),
+		a.replayCommand(),
 		a.reportCommand(),
 		a.newCommand(),
 		a.tokenCommand(),

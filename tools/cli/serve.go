@@ -51,6 +51,7 @@ func (a *app) serveCommand() *cobra.Command {
 	durationFlag(flags, &duration, "duration", "how long to serve (default: until Ctrl-C)")
 	a.matchFlags(flags, c)
 	o.link.add(flags, "")
+	o.recordOptions.add(flags)
 	o.site.add(flags, "a page to play on")
 	flags.StringVar(&o.capture, "capture", "", "write every packet, and the keys that open them, to this pcapng `file`")
 	flags.StringVar(&o.keyLog, "keylog", "", "append the connections' keys to this `file`, for decode")

@@ -54,12 +54,10 @@ func (r *serverReel) moveTo(t time.Duration, gather bool) time.Duration {
 }
 
 func (r *serverReel) next() (time.Duration, bool) {
-	if r.early == 0 {
-		if !r.read() {
-			return 0, false
-		}
-		r.gather()
+	if r.early == 0 && !r.read() {
+		return 0, false
 	}
+	r.gather()
 	r.early, r.stale = 0, true
 	return timeAt(r.Position, r.TickRate), true
 }

@@ -1,0 +1,8 @@
+//go:build !unix && !js
+
+package cli
+
+import "os"
+
+// notifyOfSaveRequests does nothing, as this system has no signal to spare.
+func notifyOfSaveRequests(chan<- os.Signal) {}

@@ -1,0 +1,279 @@
+//go:build !js
+
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/replay"
+)
+
+const recordingArg = "a recording's FILE"
+
+func (a *app) replayCommand() *cobra.Command {
+	return group("replay", "Verify, show, cut and compare recordings",
+		a.verifyCommand(), a.showCommand(), a.clipCommand(), a.compareCommand(), a.traceCommand())
+}
+
+// A mark is a --from or a --to: a time in the match, or a tick.
+type mark struct {
+	set, isTick bool
+	tick        game.Tick
+	time        time.Duration
+}
+
+func (m mark) in(info replay.Info) time.Duration {
+	if m.isTick {
+		return info.TimeOf(m.tick)
+	}
+	return m.time
+}
+
+type marks struct{ from, to mark }
+
+func (m *marks) add(flags *pflag.FlagSet) {
+	for name, mark := range map[string]*mark{"from": &m.from, "to": &m.to} {
+		flags.Var(&funcFlag{kind: "when", set: func(text string) error {
+			tick, notTick := strconv.ParseUint(text, 10, 32)
+			elapsed, notTime := time.ParseDuration(text)
+			if notTick != nil && (notTime != nil || elapsed < 0) {
+				return errors.New("want a time such as 90s, or a tick's number")
+			}
+			mark.set, mark.isTick, mark.tick, mark.time = true, notTick == nil, game.Tick(tick), elapsed
+			return nil
+		}}, name, "only "+name+" this tick, or this time in the match, such as 90s")
+	}
+}
+
+func (m marks) span(info replay.Info) (replay.Span, error) {
+	span := replay.Span{From: m.from.in(info), To: info.End}
+	if m.to.set {
+		span.To = m.to.in(info)
+	}
+	switch {
+	case m.from.set && m.to.set && span.From > span.To:
+		return span, usagef("--from is after --to")
+	case span.From > info.End || span.To < info.Start:
+		return span, usagef("the recording runs from %v to %v, so --from and --to leave nothing of it", brief(info.Start), brief(info.End))
+	}
+	span.From, span.To = max(span.From, info.Start), max(min(span.To, info.End), 1) // a To of 0 would be the end
+	return span, nil
+}
+
+func brief(d time.Duration) time.Duration { return d.Round(time.Millisecond) }
+
+// An opened is a recording, with the part of it that the flags ask for.
+type opened struct {
+	*replay.Recording
+	path string
+	info replay.Info
+	span replay.Span
+}
+
+func openRecording(path string, m marks) (*opened, error) {
+	r, err := replay.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	o := &opened{Recording: r, path: path, info: r.Info()}
+	if o.span, err = m.span(o.info); err != nil {
+		_ = r.Close()
+		return nil, err
+	}
+	return o, nil
+}
+
+// rulesOf returns the game that a recording is of, or nil if this program does not have it.
+func (a *app) rulesOf(o *opened) game.Rules {
+	if rules, err := a.findGame(o.info.Game); err == nil {
+		return rules
+	}
+	return nil
+}
+
+// condition returns an error if the recording is cut short, or what has been read of it is damaged.
+func (a *app) condition(o *opened) error {
+	var faults []error
+	for i, d := range o.Damage() {
+		if i == 0 {
+			faults = append(faults, fmt.Errorf("%s is damaged at %v", o.path, d))
+		} else {
+			a.log.Warn("more damage", "file", o.path, "at", d.String())
+		}
+	}
+	if why := cmp.Or(o.info.Stopped, "its recorder was killed, or its disk failed, or it is still being written"); o.info.Truncated {
+		faults = append(faults, fmt.Errorf("%s is truncated, and stops at %v: %s", o.path, brief(o.info.End), why))
+	}
+	return errors.Join(faults...)
+}
+
+type verifyReport struct {
+	Ticks           int64       `json:"ticks" help:"came out as recorded (a client's updates)"`
+	Verified        bool        `json:"verified"`
+	Truncated       bool        `json:"truncated"`
+	FirstDivergence *game.Tick  `json:"first_divergence" help:"the first tick that did not"`
+	Divergence      *divergence `json:"divergence"`
+	StateHash       string      `json:"state_hash" help:"of the last tick that did"`
+	Damage          []string    `json:"damage"`
+	Panic           string      `json:"panic,omitempty" help:"raised again by the game's code"`
+}
+
+type divergence struct {
+	Table    string `json:"table"`
+	Entity   string `json:"entity"`
+	Field    string `json:"field"`
+	Recorded string `json:"recorded"`
+	Replayed string `json:"replayed"`
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	var m marks
+	cmd := &cobra.Command{
+		Use: "verify FILE", Short: "Run a recording through the rules again, and name the first difference", Args: needs(recordingArg),
+		Long: "Run a server's or a client's recording through the game's rules again, and compare every tick or frame.\n" +
+			"It exits with 3 on a difference, and with 1 if the file is damaged or truncated, or the game panics as it did then.",
+		Example: a.examples("replay verify match.rec", "replay verify match.rec --from 90s --json"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := openRecording(args[0], m)
+			if err != nil {
+				return err
+			}
+			defer o.Close()
+			return a.verify(cmd.Context(), o)
+		},
+	}
+	m.add(cmd.Flags())
+	return cmd
+}
+
+func (a *app) verify(ctx context.Context, o *opened) error {
+	rules := a.rulesOf(o)
+	if rules == nil {
+		return fmt.Errorf("%s is a recording of %s, and this program has only %s: verify it with that game's own program; replay show works here",
+			o.path, o.info.Game, a.gameNames())
+	}
+	options := replay.VerifyOptions{Span: o.span}
+	if isTerminal(a.stderr) {
+		options.Progress = func(at time.Duration) {
+			fmt.Fprintf(a.stderr, "%sverifying %v/%v\r", clearLine, at.Round(time.Second), o.span.To.Round(time.Second))
+		}
+	}
+	v, err := o.Verify(ctx, rules, options)
+	if options.Progress != nil {
+		fmt.Fprint(a.stderr, clearLine)
+	}
+	if errors.Is(err, replay.ErrOtherGame) {
+		return fmt.Errorf("%s: %w; verify it with the build that recorded it, or use replay show", o.path, err)
+	} else if err != nil {
+		return err
+	}
+
+	report := verifyReport{Ticks: v.Ticks, Verified: v.Verified, Truncated: o.info.Truncated, StateHash: fmt.Sprintf("%016x", v.StateHash), Damage: []string{}}
+	for _, d := range o.Damage() {
+		report.Damage = append(report.Damage, d.String())
+	}
+	var outcome error
+	if v.Crash != nil {
+		a.log.Error("the game panicked", "tick", v.Crash.Tick, "stack", string(v.Crash.Stack))
+		report.Panic, outcome = v.Crash.Value, fmt.Errorf("as in the recording, %w", v.Crash)
+	} else if o.info.Panic != "" && v.Verified && o.span.To == o.info.End {
+		a.log.Info("the recording ends in a panic that did not happen this time", "panic", o.info.Panic)
+	}
+	if d := v.Divergence; d != nil {
+		report.FirstDivergence, report.Divergence = &d.Tick, &divergence{d.Table, schema.ID(d.Entity).String(), d.Field, d.Recorded, d.Replayed}
+		outcome = checkFailedf("%s does not verify: %v", o.path, d)
+	}
+	return errors.Join(a.report(nil, report), outcome, a.condition(o))
+}
+
+// writeOut writes a new file whole, or leaves none.
+func (a *app) writeOut(o *opened, path string, write func(io.Writer) error) error {
+	from, _ := os.Stat(o.path) // nil is the same as no file
+	if to, err := os.Stat(path); err == nil && from != nil && os.SameFile(from, to) {
+		return usagef("--out is the recording itself: choose another name")
+	}
+	f, err := a.create(path, 0o600)
+	if err != nil {
+		return err
+	}
+	info, statErr := f.Stat()
+	if err = cmp.Or(write(f), f.Close()); err != nil && statErr == nil && info.Mode().IsRegular() {
+		_ = os.Remove(path)
+	}
+	return err
+}
+
+type clipReport struct {
+	Out   string  `json:"out"`
+	From  float64 `json:"from_s"`
+	To    float64 `json:"to_s"`
+	Bytes int64   `json:"bytes"`
+}
+
+func (a *app) clipCommand() *cobra.Command {
+	var m marks
+	var out string
+	cmd := &cobra.Command{
+		Use: "clip FILE", Short: "Cut a part of a server's recording into a file that stands alone", Args: needs(recordingArg),
+		Example: a.examples("replay show match.rec --events --name Kills", "replay clip match.rec --from 85s --to 95s --out kill.rec"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := openRecording(args[0], m)
+			if err != nil {
+				return err
+			}
+			defer o.Close()
+			if err := a.writeOut(o, out, func(w io.Writer) error { return o.Clip(cmd.Context(), w, o.span) }); err != nil {
+				return err
+			}
+			report := clipReport{Out: out, From: brief(o.span.From).Seconds(), To: brief(o.span.To).Seconds()}
+			if info, err := os.Stat(out); err == nil {
+				report.Bytes = info.Size()
+			}
+			o.info.Truncated = false // the clip is whole
+			return cmp.Or(a.report(nil, report), a.condition(o))
+		},
+	}
+	m.add(cmd.Flags())
+	cmd.Flags().StringVar(&out, "out", "clip.rec", "the `file` to write")
+	return cmd
+}
+
+func (a *app) traceCommand() *cobra.Command {
+	var m marks
+	var out string
+	cmd := &cobra.Command{
+		Use: "trace FILE", Short: "Export the link that a client's recording was made on, for --link", Args: needs("a client's recording FILE"),
+		Example: a.examples("replay trace bot-1.rec --out hotel.csv", "sim --link hotel.csv"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := openRecording(args[0], m)
+			if err != nil {
+				return err
+			}
+			defer o.Close()
+			trace, err := o.Trace(cmd.Context(), o.span)
+			switch {
+			case err != nil:
+			case out == "":
+				err = trace.WriteCSV(a.stdout)
+			default:
+				err = a.writeOut(o, out, trace.WriteCSV)
+			}
+			return errors.Join(err, a.condition(o))
+		},
+	}
+	m.add(cmd.Flags())
+	cmd.Flags().StringVar(&out, "out", "", "the CSV `file` to write (default: standard output)")
+	return cmd
+}

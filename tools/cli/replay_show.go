@@ -1,0 +1,203 @@
+//go:build !js
+
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/internal/playout"
+	"github.com/tickwire/tickwire/tools/replay"
+)
+
+// screenFlags play a client's recording with other settings than it was made with.
+type screenFlags struct {
+	flags         *pflag.FlagSet
+	options       client.Options
+	extrapolation string
+}
+
+func (s *screenFlags) add(flags *pflag.FlagSet) {
+	s.flags = flags
+	durationFlag(flags, &s.options.InterpDelay, "interp-delay", "play a client's recording with this fixed delay, up to 500ms; 0 follows the link")
+	flags.BoolVar(&s.options.NoInterpolation, "no-interpolation", false, "play a client's recording drawing each newest snapshot as it is")
+	flags.Var(&funcFlag{kind: "way", set: func(text string) error {
+		if s.extrapolation = text; !slices.Contains([]string{"slow", "fly", "stay"}, text) {
+			return errors.New("want slow, fly or stay")
+		}
+		return nil
+	}}, "extrapolate", "play a client's recording with every table set to slow, fly or stay")
+}
+
+func (a *app) playOptions(o *opened, s *screenFlags) (replay.PlayOptions, error) {
+	options, client := replay.PlayOptions{Rules: a.rulesOf(o), Extrapolation: s.extrapolation}, s.options
+	if s.flags.Changed("interp-delay") && client.InterpDelay == 0 {
+		client.InterpDelay = -1
+	}
+	if client.InterpDelay != 0 || client.NoInterpolation {
+		options.Client = &client
+	}
+	switch {
+	case client.InterpDelay > replica.MaxInterpDelay:
+		return options, usagef("--interp-delay is at most %v", replica.MaxInterpDelay)
+	case o.info.Player == game.Nobody && (options.Client != nil || s.extrapolation != ""):
+		return options, usagef("--interp-delay, --no-interpolation and --extrapolate are for a client's recording, and %s is a server's", o.path)
+	}
+	return options, nil
+}
+
+type showOptions struct {
+	marks       marks
+	screen      screenFlags
+	listing     playout.Listing
+	player      int
+	about, play bool
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var o showOptions
+	cmd := &cobra.Command{
+		Use: "show FILE", Short: "Play a recording of any game, or list its events, shots or inputs", Args: needs(recordingArg),
+		Long: "Print each frame of a recording, or its events, shots or inputs. The game need not be one of this program's.\n" +
+			"--play shows it on the whole terminal, with keys to pause, step, seek, and change the speed and the view.",
+		Example: a.examples(
+			"replay show match.rec --play",
+			"replay show match.rec --events --name Kills",
+			"replay show match.rec --shots --player 7 --from 90s --to 92s",
+			"replay show match.rec --from 5400 --to 5400 --name Fighters --json"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := openRecording(args[0], o.marks)
+			if err != nil {
+				return err
+			}
+			defer r.Close()
+			signal.Ignore(syscall.SIGPIPE) // so that "| head" ends it with status 0
+			if err = a.show(cmd.Context(), r, &o); errors.Is(err, syscall.EPIPE) {
+				return nil
+			}
+			return errors.Join(err, a.condition(r))
+		},
+	}
+	flags, l := cmd.Flags(), &o.listing
+	o.marks.add(flags)
+	flags.BoolVar(&o.about, "info", false, "only describe the recording")
+	flags.BoolVar(&o.play, "play", false, "play it on the terminal, under the keyboard")
+	flags.BoolVar(&l.Events, "events", false, "list joins, leaves, commands and the game's events, in place of frames")
+	flags.BoolVar(&l.Shots, "shots", false, "explain each shot: the shooter's view, the rewound and the present hit boxes, and the verdict")
+	flags.BoolVar(&l.Inputs, "inputs", false, "list each input, with the time that it was made on")
+	flags.StringSliceVar(&l.Names, "name", nil, "only the tables, events or commands with these `names`, or join and leave")
+	entityFlag(flags, &l.Entities)
+	intFlag(flags, &o.player, "player", 1, schema.MaxPlayers, "show it as the player with this `number` had it (default: the free view)")
+	flags.Var(&funcFlag{kind: "float", set: func(text string) (err error) {
+		if l.Speed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64); err != nil || math.IsNaN(l.Speed) || l.Speed < 0.001 || l.Speed > 1e6 {
+			return errors.New("want a number from 0.001 to 1000000, where 1 is real time")
+		}
+		return nil
+	}}, "speed", "pace the frames, where 1 is real time (default: as fast as they print)")
+	o.screen.add(flags)
+	return cmd
+}
+
+func (a *app) show(ctx context.Context, r *opened, o *showOptions) error {
+	if o.about {
+		return a.report(nil, describe(r.info))
+	}
+	options, err := a.playOptions(r, &o.screen)
+	if err != nil {
+		return err
+	}
+	p, err := r.Play(options)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(p.Watch(game.Player(o.player)), checkNames(p.Drawn().Setup.Schema, o.listing.Names)); err != nil {
+		return usagef("%w", err)
+	}
+	if !p.HasGame() && r.info.Player != game.Nobody {
+		a.log.Warn("without the rules that it was made with, the player's own rows are not predicted, and no shots are fired", "game", r.info.Game)
+	}
+	if p.Seek(r.span.From); r.info.Player == game.Nobody {
+		p.Seek(r.info.TimeOf(p.Tick()))
+	}
+	if o.listing.JSON = a.json; o.play {
+		err = a.playOnTerminal(ctx, &playout.Deck{
+			Pick: o.listing.Pick, Playback: p, Info: r.info, Speed: cmp.Or(o.listing.Speed, 1), Viewer: game.Player(o.player),
+		})
+	} else {
+		err = o.listing.Print(ctx, a.stdout, p, r.info, r.span.To)
+	}
+	return cmp.Or(err, p.Err())
+}
+
+func checkNames(s *schema.Schema, given []string) error {
+	names := []string{"join", "leave"}
+	for _, t := range s.Tables {
+		names = append(names, t.Name)
+	}
+	for _, e := range s.Events {
+		names = append(names, e.Name)
+	}
+	for _, c := range s.Commands {
+		names = append(names, c.Request.Name)
+	}
+	for _, name := range given {
+		if !slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
+			return fmt.Errorf("%s has no table, event or command %q: use one of %s", s.Game, name, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+func (a *app) playOnTerminal(ctx context.Context, deck *playout.Deck) error {
+	keyboard, ok := a.stdin.(*os.File)
+	if !ok || !isTerminal(keyboard) || !isTerminal(a.stdout) || a.json {
+		return usagef("--play needs a terminal, and no --json: use --speed to pace a listing")
+	}
+	before, err := term.MakeRaw(int(keyboard.Fd()))
+	if err != nil {
+		return err
+	}
+	deck.Size = func() (int, int) {
+		columns, rows, _ := term.GetSize(int(a.stdout.(*os.File).Fd())) // zero if it is not known
+		return cmp.Or(columns, 80), cmp.Or(rows, 24)
+	}
+	return cmp.Or(deck.Run(ctx, keyboard, a.stdout), term.Restore(int(keyboard.Fd()), before))
+}
+
+type recordingInfo struct {
+	Game       string         `json:"game"`
+	Version    string         `json:"version" help:"of the rules"`
+	Player     game.Player    `json:"player" help:"whose client recorded it, or 0 for the server"`
+	TickRate   int            `json:"tick_rate"`
+	MaxPlayers int            `json:"max_players"`
+	Params     map[string]int `json:"params"`
+	From       float64        `json:"from_s"`
+	To         float64        `json:"to_s"`
+	Truncated  bool           `json:"truncated"`
+	Stopped    string         `json:"stopped,omitempty" help:"why it ends early"`
+	Panic      string         `json:"panic,omitempty" help:"what ended the match"`
+}
+
+func describe(i replay.Info) recordingInfo {
+	return recordingInfo{
+		i.Game, i.Version, i.Player, i.TickRate, i.MaxPlayers, i.Params,
+		brief(i.Start).Seconds(), brief(i.End).Seconds(), i.Truncated, i.Stopped, i.Panic,
+	}
+}
