@@ -1,115 +1,73 @@
 package botclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
+	"slices"
 	"syscall"
 	"time"
 
-	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/transport"
 )
 
-// findServer resolves the address. It knocks first only if it must: to choose among a name's addresses, or to learn
-// the key that tokens have to name.
-func (s *swarm) findServer(ctx context.Context) error {
-	servers, err := resolve(ctx, s.address, s.dialTimeout(&Link{}))
+// findServer resolves the address. It knocks first only if it must: to learn the key that tokens have to name, or to
+// tell a missing server from a bad link without waiting out that link's outages.
+func (s *swarm) findServer(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, s.dialTimeout(&Link{}))
+	defer cancel()
+	if s.server, err = transport.Locate(ctx, s.address); err != nil {
+		if _, unknown := errors.AsType[*net.DNSError](err); ctx.Err() != nil && !unknown {
+			return s.unreachable(nil)
+		}
+		return fmt.Errorf("cannot find %s: %w", s.address, err)
+	}
+	needsKey := s.TokenKey != transport.TokenKey{} && s.ServerKey == transport.PublicKey{}
+	slow := slices.ContainsFunc(s.Links, func(l Link) bool { return s.dialTimeout(&l) > s.dialTimeout(&Link{}) })
+	if needsKey || slow {
+		return s.knock(ctx, needsKey)
+	}
+	return nil
+}
+
+// knock starts a handshake with no greeting, and gives up at the first answer or, if forKey, once it has the key.
+func (s *swarm) knock(ctx context.Context, forKey bool) error {
+	socket, err := transport.DialSocket(s.server, transport.SocketOptions{})
 	if err != nil {
 		return err
 	}
-	needsKey := s.TokenKey != transport.TokenKey{} && s.ServerKey == transport.PublicKey{}
-	if s.server = servers[0]; len(servers) == 1 && !needsKey {
-		return nil
-	}
-	key, err := s.knock(ctx, servers)
-	if needsKey {
-		s.ServerKey = key
-	}
-	return err
-}
-
-func resolve(ctx context.Context, address string, timeout time.Duration) (servers []netip.AddrPort, err error) {
-	host, service, err := net.SplitHostPort(address)
+	defer socket.Close()
+	endpoint, err := transport.NewEndpoint(transport.Config{})
 	if err != nil {
-		return nil, fmt.Errorf("%q is not a host and a port, such as localhost:7777", address)
+		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	port, err := net.DefaultResolver.LookupPort(ctx, "udp", service)
-	if err != nil || port == 0 {
-		return nil, fmt.Errorf("%q is not a port from 1 to 65535", service)
-	}
-	if host == "" {
-		host = "localhost"
-	}
-	addrs, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	conn, err := endpoint.Connect(time.Now(), s.server, transport.DialOptions{Timeout: s.DialTimeout})
 	if err != nil {
-		return nil, fmt.Errorf("cannot find the host of %s: %w", address, err)
+		return err
 	}
-	for _, addr := range addrs {
-		servers = append(servers, netip.AddrPortFrom(addr.Unmap(), uint16(port)))
-	}
-	return servers, nil
-}
-
-// A knock is a handshake with no greeting. The server refuses it, but has shown its key by then.
-type knock struct {
-	socket   *transport.Socket
-	endpoint *transport.Endpoint
-	conn     *transport.Conn
-}
-
-func (s *swarm) knock(ctx context.Context, servers []netip.AddrPort) (key transport.PublicKey, err error) {
-	channels := []transport.Channel{
-		wire.StateChannel:   {Delivery: transport.Unreliable},
-		wire.SetupChannel:   {Delivery: transport.Ordered},
-		wire.CommandChannel: {Delivery: transport.Ordered},
-	}
-	var knocks []knock
-	timeout := s.dialTimeout(&Link{})
-	for _, server := range servers {
-		var k knock
-		if k.socket, err = transport.DialSocket(server, transport.SocketOptions{}); err != nil {
-			continue // there is no route to this one
-		}
-		defer k.socket.Close()
-		if k.endpoint, err = transport.NewEndpoint(transport.Config{Channels: channels}); err != nil {
-			return key, err
-		}
-		if k.conn, err = k.endpoint.Connect(time.Now(), server, transport.DialOptions{Timeout: timeout}); err != nil {
-			return key, err
-		}
-		knocks = append(knocks, k)
-	}
-	if len(knocks) == 0 {
-		return key, err
-	}
-	for deadline := time.Now().Add(timeout); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
-		for _, k := range knocks {
-			if k.poll(time.Now()); k.conn.ServerKey() != key {
-				s.server = k.conn.Peer()
-				return k.conn.ServerKey(), nil
-			}
-			if reason, ended := errors.AsType[transport.Reason](k.conn.Err()); ended && reason.Code != transport.CodeTimeout {
-				return key, fmt.Errorf("cannot join %s: %w", s.address, reason)
-			}
-		}
-	}
-	return key, s.unreachable(knocks[0].socket)
-}
-
-func (k knock) poll(now time.Time) {
-	var in [8]transport.Datagram
 	var out transport.Batch
-	n, _ := k.socket.ReadBatch(in[:]) // only a closed socket fails
-	for _, d := range in[:n] {
-		k.endpoint.Receive(now, d)
+	for in := make([]transport.Datagram, 1); conn.Err() == nil; out.Reset() {
+		endpoint.Flush(time.Now(), &out)
+		if cmp.Or(socket.WriteBatch(out.Datagrams), socket.Wait(ctx, endpoint.NextFlush())) != nil {
+			break
+		}
+		if n, _ := socket.ReadBatch(in); n == 0 { // only a closed socket fails
+			continue
+		}
+		if !forKey {
+			return nil
+		}
+		if endpoint.Receive(time.Now(), in[0]); conn.ServerKey() != s.ServerKey {
+			s.ServerKey = conn.ServerKey()
+			return nil
+		}
 	}
-	k.endpoint.Flush(now, &out)
-	_ = k.socket.WriteBatch(out.Datagrams)
+	if reason, ended := errors.AsType[transport.Reason](conn.Err()); ended && reason.Code != transport.CodeTimeout {
+		return fmt.Errorf("cannot join %s: %w", s.address, reason)
+	}
+	return s.unreachable(socket)
 }
 
 // unreachable explains a server's silence, as far as the socket knows.

@@ -96,7 +96,8 @@ func checkRamp(c *botclient.Config) error {
 
 func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err error) {
 	c := &o.config
-	if _, _, err := net.SplitHostPort(address); err != nil {
+	_, digits, _ := net.SplitHostPort(address)
+	if port, _ := strconv.Atoi(digits); port < 1 || port > 65535 {
 		return usagef("%q is not a host and a port, such as localhost:7777", address)
 	}
 	if err := checkRamp(c); err != nil {

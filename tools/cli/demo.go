@@ -117,6 +117,7 @@ func demoSwarmArgs(h *host, c *botclient.Config) []string {
 	add("game", h.game.Name)
 	add("server-key", h.server.PublicKey())
 	add("seed", h.server.Config().Seed)
+	add("dial-timeout", 15*time.Second)
 	add("count", c.Count)
 	add("duration", c.Duration)
 	add("ramp", c.Ramp)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -168,11 +169,17 @@ func (p *process) wait(t *testing.T) outcome {
 	return outcome{p.cmd.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
 }
 
+func (p *process) signal(t *testing.T, signal os.Signal) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send a process a signal")
+	}
+	require.NoError(t, p.cmd.Process.Signal(signal))
+}
+
 // stop sends a signal, and waits for the end.
 func (p *process) stop(t *testing.T, signal os.Signal) outcome {
 	t.Helper()
-	if err := p.cmd.Process.Signal(signal); err != nil {
-		t.Skip("this system has no such signal:", err)
-	}
+	p.signal(t, signal)
 	return p.wait(t)
 }

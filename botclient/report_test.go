@@ -1,0 +1,93 @@
+package botclient
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tickwire/tickwire/game/arena"
+	"github.com/tickwire/tickwire/server"
+)
+
+// saved returns the report as another machine would read it.
+func saved(t testing.TB, r Report) Report {
+	text, err := json.Marshal(r)
+	require.NoError(t, err)
+	r, err = ReadReport(bytes.NewReader(text))
+	require.NoError(t, err)
+	return r
+}
+
+func sampleJSON(t testing.TB) string {
+	m, tally := newMatch(t, arena.Game, server.Config{}), NewTally()
+	m.join(tally, "clean")
+	m.run(2 * time.Second)
+	text, err := json.Marshal(tally.Report(m.network.Now()))
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestBadReportsAreRefusedWithTheCause(t *testing.T) {
+	good := sampleJSON(t)
+	for text, want := range map[string]string{
+		"":                 "empty",
+		"bots 100":         "not a report",
+		`{"bots":100}`:     "no histograms",
+		good[:len(good)/2]: "cut short",
+		good + good:        "more in it",
+		strings.Replace(good, `"version":1`, `"version":2`, 1):         "version 2",
+		strings.Replace(good, `"step_s":1`, `"step_s":0`, 1):           "damaged",
+		strings.Replace(good, `"join_us":[[`, `"join_us":[[-`, 1):      "damaged",
+		strings.Replace(good, `"links":{`, `"links":{"x":null,`, 1):    "damaged",
+		strings.Replace(good, `"snapshots":`, `"snapshots":-`, 1):      "damaged",
+		strings.Replace(good, `"dropped":{}`, `"dropped":{"x":-1}`, 1): "damaged",
+	} {
+		_, err := ReadReport(strings.NewReader(text))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func FuzzReadReport(f *testing.F) {
+	f.Add(sampleJSON(f))
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := ReadReport(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		twice := Merge(r, r)
+		assert.Equal(t, 2*r.Bots, twice.Bots)
+		assert.Equal(t, r.RTTMsP50, twice.RTTMsP50)
+		assert.LessOrEqual(t, len(twice.Timeline()), mostPoints)
+		_, err = json.Marshal(twice)
+		assert.NoError(t, err)
+	})
+}
+
+func TestTimelinesStayShortAndLoseNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var whole timeline
+		var seconds int64
+		whole.Step = 1
+		for range rapid.IntRange(1, 3).Draw(t, "swarms") {
+			part, start := timeline{Step: 1}, rapid.Int64Range(1e9, 1e9+5000).Draw(t, "start")
+			for second := range rapid.Int64Range(0, 600).Draw(t, "length") {
+				part.add(start+second, &sample{counts: counts{PlayMs: 1000}})
+				seconds++
+			}
+			whole.merge(&part)
+		}
+		require.LessOrEqual(t, len(whole.Points), mostPoints)
+		for i, p := range whole.Points {
+			require.Zero(t, p.Unix%whole.Step)
+			require.True(t, i == 0 || p.Unix > whole.Points[i-1].Unix)
+			seconds -= p.PlayMs / 1000
+		}
+		require.Zero(t, seconds)
+	})
+}

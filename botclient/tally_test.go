@@ -1,0 +1,175 @@
+package botclient
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/arena"
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/transport/netsim"
+)
+
+// A match is a server and tallied bots in virtual time.
+type match struct {
+	testing.TB
+	rules   *engine.Rules
+	network *netsim.Network
+	server  *server.Server
+	host    *netsim.Host
+	bots    []*Bot
+	inBots  time.Duration // real time
+}
+
+func newMatch(t testing.TB, g game.Rules, config server.Config) *match {
+	m := &match{TB: t, rules: new(engine.Rules), network: netsim.NewNetwork(time.Unix(1e9, 0), 1)}
+	require.NoError(t, g.Compile(m.rules))
+	var err error
+	config.Seed = 1
+	m.server, err = server.New(m.rules, config)
+	require.NoError(t, err)
+	m.host = m.network.Server()
+	return m
+}
+
+// join adds a bot to a tally, and returns its end of the network.
+func (m *match) join(tally *Tally, link string) *netsim.Host {
+	profile, err := netsim.Parse(link)
+	require.NoError(m, err)
+	host, n := m.network.Client(profile), len(m.bots)
+	core, err := client.NewCore(m.network.Now(), m.rules, m.host.Addr(), client.Config{Bot: true, BotSeed: uint64(n)})
+	require.NoError(m, err)
+	m.bots = append(m.bots, tally.Add(m.network.Now(), core, host, fmt.Sprint("bot-", n), link))
+	return host
+}
+
+func (m *match) tick() {
+	now := m.network.Now().Add(time.Second / time.Duration(m.server.Config().TickRate))
+	m.network.AdvanceTo(now)
+	_ = m.server.Tick(now, m.host) // the bots' report says how it ended
+	start := time.Now()
+	for _, b := range m.bots {
+		_ = b.Update(now)
+	}
+	m.inBots += time.Since(start)
+}
+
+func (m *match) run(d time.Duration) {
+	for end := m.network.Now().Add(d); m.network.Now().Before(end); {
+		m.tick()
+	}
+}
+
+// BenchmarkBotFrame times all that a bot does in a tick, but for its socket. Bots see as much in each size of match,
+// so what grows is the wait for memory.
+func BenchmarkBotFrame(b *testing.B) {
+	for _, count := range []int{100, 1000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			m, tally := newMatch(b, royale.Game, server.Config{MaxPlayers: count}), NewTally()
+			for range count {
+				m.join(tally, "")
+			}
+			m.run(3 * time.Second)
+			best := time.Hour
+			for b.Loop() {
+				m.inBots = 0
+				m.tick()
+				best = min(best, m.inBots)
+			}
+			b.ReportMetric(float64(best.Nanoseconds())/float64(count), "best-ns/frame")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+func TestTallyMeasuresTheLinkThatItIsGiven(t *testing.T) {
+	m, tally := newMatch(t, arena.Game, server.Config{}), NewTally()
+	var hosts []*netsim.Host
+	for range 8 {
+		hosts = append(hosts, m.join(tally, "rtt=120ms,loss=5%"))
+	}
+	m.run(20 * time.Second)
+	r := tally.Report(m.network.Now())
+
+	require.NoError(t, r.Err())
+	assert.Equal(t, []int{8, 8, 8, 0}, []int{r.Bots, r.Connected, r.Joins, r.Dropped})
+	assert.InDelta(t, 120, *r.RTTMsP50, 3)
+	assert.InDelta(t, 5, *r.LossPct, 1)
+	assert.InDelta(t, 20*0.95, *r.SnapshotsPerS, 0.4)
+	assert.InDelta(t, 7, *r.PlayersSeen, 0.2)
+	assert.Nil(t, r.SwarmLatePct, "nothing here was paced")
+	assert.InEpsilon(t, float64(r.BytesUp)*8/1000/20/8, *r.UpKbitS, 0.01)
+
+	var sent int64
+	for _, host := range hosts {
+		up, _ := host.Stats()
+		sent += int64(up.Bytes) + 28*int64(up.Packets)
+	}
+	assert.Equal(t, sent, r.BytesUp, "it counts what an interface would, the handshake too")
+}
+
+func TestMergedTalliesEqualOneTallyOfAllTheirBots(t *testing.T) {
+	play := func(near, far *Tally) time.Time {
+		m := newMatch(t, arena.Game, server.Config{})
+		for range 9 {
+			m.join(near, "clean")
+		}
+		m.join(far, "rtt=400ms,loss=3%")
+		m.run(5 * time.Second)
+		return m.network.Now()
+	}
+	all, near, far := NewTally(), NewTally(), NewTally()
+	whole := all.Report(play(all, all))
+	end := play(near, far)
+	merged := Merge(saved(t, near.Report(end)), saved(t, far.Report(end)))
+
+	assert.Equal(t, whole.Figures, merged.Figures)
+	assert.Equal(t, whole.Timeline(), merged.Timeline())
+	assert.Equal(t, whole.Links(), merged.Links())
+	assert.InDelta(t, 20, *merged.RTTMsP50, 2, "the mean of the two medians would be 210")
+	assert.InDelta(t, 400, *merged.RTTMsP99, 8)
+	assert.Equal(t, "bot-9", merged.Worst()[0].Name)
+}
+
+func TestRefusalsAndDropsAreCountedWithTheirReasons(t *testing.T) {
+	m, tally := newMatch(t, arena.Game, server.Config{MaxPlayers: 2}), NewTally()
+	unlucky := m.join(tally, "clean")
+	m.join(tally, "clean")
+	m.run(time.Second)
+	m.join(tally, "clean")
+	unlucky.SetProfile(netsim.Profile{Loss: 100 * netsim.Percent})
+	m.run(12 * time.Second)
+	r := tally.Report(m.network.Now())
+
+	assert.Equal(t, []int{3, 2, 1, 1}, []int{r.Bots, r.Connected, r.Refused, r.Dropped})
+	assert.ErrorContains(t, r.Err(), "1 of 3 bots could not join: server full")
+	assert.ErrorContains(t, r.Err(), "1 of 2 bots were dropped: timed out")
+	assert.Equal(t, "bot-0", r.Worst()[0].Name)
+}
+
+func TestAMatchThatEndsHasDroppedNobody(t *testing.T) {
+	brief := arena.Game
+	brief.Update = func(s *game.Step, _ *arena.World) {
+		if s.Tick() == 30 {
+			s.End(nil)
+		}
+	}
+	m, tally := newMatch(t, brief, server.Config{}), NewTally()
+	m.join(tally, "clean")
+	m.run(3 * time.Second)
+	require.Equal(t, client.Closed, m.bots[0].core.State())
+	assert.NoError(t, tally.Report(m.network.Now()).Err())
+}
+
+func TestWhatWasNotMeasuredIsNil(t *testing.T) {
+	r := NewTally().Report(time.Unix(0, 0))
+	assert.Equal(t, Figures{}, r.Figures)
+	assert.Nil(t, r.JoinMsMax)
+}

@@ -1,0 +1,29 @@
+package histogram
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func TestMergedPercentilesAreWithinOnePercentOfTheTrueOnes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var merged Histogram
+		var all []int64
+		for _, part := range rapid.SliceOfN(rapid.SliceOfN(rapid.Int64Range(0, 60e6), 1, 50), 1, 3).Draw(t, "microseconds") {
+			r := NewRecorder()
+			for _, us := range part {
+				r.Add(time.Duration(us) * time.Microsecond)
+			}
+			merged, all = merged.Merge(r.Histogram()), append(all, part...)
+		}
+		require.NoError(t, merged.Check())
+		slices.Sort(all)
+		percent := rapid.IntRange(1, 100).Draw(t, "percent")
+		want := float64(all[(len(all)*percent+99)/100-1]) / 1000
+		require.InDelta(t, want, *merged.Millis(int64(percent)), want/100)
+	})
+}
