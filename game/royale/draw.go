@@ -168,10 +168,8 @@ func eachWall(page *game.Page, l *Level, visit func(fixed.Box)) {
 		return // they would be specks, and there may be 100,000 of them
 	}
 	low, high := onScreen(page)
-	for row := l.plot(int32(low.Y)); row <= l.plot(int32(high.Y)); row++ {
-		for column := l.plot(int32(low.X)); column <= l.plot(int32(high.X)); column++ {
-			visit(l.Walls[row*l.plots+column])
-		}
+	for wall := range l.Walls(fixed.Vec{X: int32(low.X), Y: int32(low.Y)}, fixed.Vec{X: int32(high.X), Y: int32(high.Y)}) {
+		visit(wall)
 	}
 }
 

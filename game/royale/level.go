@@ -1,6 +1,8 @@
 package royale
 
 import (
+	"iter"
+
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/fixed"
 )
@@ -12,15 +14,18 @@ const (
 	plotMargin = 2 * metre
 	ceiling    = 100 * metre
 	minSide    = plotSide
+	// The walls repeat after this many plots, which is more than a player sees. They then stay in the CPU's cache,
+	// where those of 100 km² cost a miss for each player and tick.
+	tilePlots = 32
 )
 
 // A Level is the map, and the params of the match.
 type Level struct {
-	Side  int32       // the map runs from 0 to this in X and Y
-	Walls []fixed.Box // one for each plot, row by row; a strip along the far edges may have none
+	Side int32 // the map runs from 0 to this in X and Y
 
-	plots     int32 // along a side
-	damage    int32 // percent
+	tile      [tilePlots][tilePlots]fixed.Box // by row and column
+	plots     int32                           // along a side; a strip along the far edges may be left over, and has no walls
+	damage    int32                           // percent
 	squadSize int
 }
 
@@ -33,9 +38,10 @@ func newLevel(s *game.Step) any {
 	}
 	side = max(side, minSide)
 	l := &Level{Side: side, plots: side / plotSide, damage: int32(s.Param("damage")), squadSize: s.Param("squad")}
-	l.Walls = make([]fixed.Box, l.plots*l.plots)
-	for i := range int32(len(l.Walls)) {
-		l.Walls[i] = newWall(s, fixed.Vec{X: i % l.plots * plotSide, Y: i / l.plots * plotSide})
+	for row := range int32(tilePlots) {
+		for column := range int32(tilePlots) {
+			l.tile[row][column] = newWall(s, fixed.Vec{X: column * plotSide, Y: row * plotSide})
+		}
 	}
 	return l
 }
@@ -74,7 +80,27 @@ func (l *Level) bounds() fixed.Box {
 func (l *Level) plot(coordinate int32) int32 { return min(max(coordinate/plotSide, 0), l.plots-1) }
 
 // wallNear returns the only wall that can be within plotMargin of p.
-func (l *Level) wallNear(p fixed.Vec) *fixed.Box { return &l.Walls[l.plot(p.Y)*l.plots+l.plot(p.X)] }
+func (l *Level) wallNear(p fixed.Vec) fixed.Box { return l.wall(l.plot(p.X), l.plot(p.Y)) }
+
+func (l *Level) wall(column, row int32) fixed.Box {
+	const within = tilePlots - 1
+	wall, tile := &l.tile[row&within][column&within], fixed.Vec{X: column &^ within * plotSide, Y: row &^ within * plotSide}
+	return fixed.Box{Min: wall.Min.Add(tile), Max: wall.Max.Add(tile)}
+}
+
+// Walls yields every wall in the rectangle between two corners, and some that are close to it.
+func (l *Level) Walls(a, b fixed.Vec) iter.Seq[fixed.Box] {
+	return func(yield func(fixed.Box) bool) {
+		left, right := l.plot(min(a.X, b.X)), l.plot(max(a.X, b.X))
+		for row := l.plot(min(a.Y, b.Y)); row <= l.plot(max(a.Y, b.Y)); row++ {
+			for column := left; column <= right; column++ {
+				if !yield(l.wall(column, row)) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // cut returns the ray up to the first wall, or to the ground.
 func (l *Level) cut(ray fixed.Ray) fixed.Ray {
@@ -82,10 +108,8 @@ func (l *Level) cut(ray fixed.Ray) fixed.Ray {
 		ray.To = ray.From.Add(ray.To.Sub(ray.From).Scale(ray.From.Z, ray.From.Z-ray.To.Z))
 	}
 	// A ray crosses few of the plots in its bounding rectangle, but to pass over the others takes four comparisons.
-	for row := l.plot(min(ray.From.Y, ray.To.Y)); row <= l.plot(max(ray.From.Y, ray.To.Y)); row++ {
-		for column := l.plot(min(ray.From.X, ray.To.X)); column <= l.plot(max(ray.From.X, ray.To.X)); column++ {
-			ray, _ = ray.Cut(l.Walls[row*l.plots+column])
-		}
+	for wall := range l.Walls(ray.From, ray.To) {
+		ray, _ = ray.Cut(wall)
 	}
 	return ray
 }

@@ -80,7 +80,7 @@ func (f *Fighter) grounded(l *Level) bool {
 }
 
 // floor returns the height of what is under p: the top of the wall, or the ground.
-func floor(wall *fixed.Box, p fixed.Vec) int32 {
+func floor(wall fixed.Box, p fixed.Vec) int32 {
 	if wall.Min.X-girth < p.X && p.X < wall.Max.X+girth && wall.Min.Y-girth < p.Y && p.Y < wall.Max.Y+girth {
 		return wall.Max.Z
 	}

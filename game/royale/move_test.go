@@ -26,9 +26,7 @@ type yard struct {
 func newYard(t *testing.T, settings gametest.Settings) yard {
 	m := gametest.New(t, Game, settings)
 	y := yard{m, levelOf(m.Step)}
-	for i := range y.level.Walls {
-		y.level.Walls[i] = fixed.Box{Min: fixed.Vec{X: -1000, Y: -1000}, Max: fixed.Vec{X: -900, Y: -900}}
-	}
+	y.level.tile = [tilePlots][tilePlots]fixed.Box{}
 	return y
 }
 
@@ -47,7 +45,7 @@ func (y yard) fighter(p game.Player) *Fighter { return y.World.Fighters.Edit(y.W
 // build puts up a wall from 10 m to 11 m east of the middle, and from 5 m to 25 m north.
 func (y yard) build(height int32) {
 	wall := fixed.Box{Min: middle.Add(fixed.Vec{X: 1000, Y: 500}), Max: middle.Add(fixed.Vec{X: 1100, Y: 2500, Z: height})}
-	*y.level.wallNear(wall.Min) = wall
+	y.level.tile[wall.Min.Y/plotSide][wall.Min.X/plotSide] = wall
 }
 
 func TestRunningIsAsFastAtAnyTickRateAndInAnyDirection(t *testing.T) {
@@ -134,8 +132,8 @@ func TestNoBotIsEverInsideAWall(t *testing.T) {
 	for range 600 {
 		m.Tick()
 		for _, f := range m.World.Fighters.All() {
-			for i := range levelOf(m.Step).Walls {
-				if f.Pos.Z < floor(&levelOf(m.Step).Walls[i], f.Pos) {
+			for wall := range levelOf(m.Step).Walls(fixed.Vec{}, fixed.Vec{X: 100 * metre, Y: 100 * metre}) {
+				if f.Pos.Z < floor(wall, f.Pos) {
 					require.Failf(t, "inside a wall", "%+v", f)
 				}
 			}
@@ -148,7 +146,13 @@ func TestLevelIsAsDenseForAnyNumberOfPlayers(t *testing.T) {
 		m := gametest.New(t, Game, gametest.Settings{MaxPlayers: players})
 		l, squareKm := levelOf(m.Step), float64(side)*float64(side)/1e6
 		assert.Equal(t, side*metre, l.Side)
-		assert.InEpsilon(t, 970, float64(len(l.Walls))/squareKm, 0.02)
+		walls := 0
+		for wall := range l.Walls(fixed.Vec{}, l.bounds().Max) {
+			if l.bounds().Contains(wall.Max) && l.wallNear(wall.Min) == wall {
+				walls++
+			}
+		}
+		assert.InEpsilon(t, 970, float64(walls)/squareKm, 0.02)
 		assert.InEpsilon(t, 200, float64(m.World.Pickups.Len())/squareKm, 0.02)
 	}
 }

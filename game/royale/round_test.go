@@ -190,3 +190,13 @@ func TestChatNamesTheSpeakerAndDropsBlanksAndFloods(t *testing.T) {
 	y.Run(chatInterval)
 	assert.Len(t, said(ann, "again"), 1)
 }
+
+func TestJoinsAndLeavesAreAnnounced(t *testing.T) {
+	y := newYard(t, gametest.Settings{})
+	p := y.Join("Ann")
+	visit := Visit{Name: game.NewText32("Ann"), X: profileOf(y.World, p).X, Y: profileOf(y.World, p).Y}
+	assert.Equal(t, []Visit{visit}, slices.Collect(y.World.Visits.All()))
+	y.Leave(p)
+	visit.Left = true
+	assert.Equal(t, []Visit{visit}, slices.Collect(y.World.Visits.All()))
+}
