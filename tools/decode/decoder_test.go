@@ -246,6 +246,9 @@ func TestACaptureThatStartsLateShowsOnlyWhatItKnows(t *testing.T) {
 	r = read(t, &m.Truth, capturetest.File(t, keysAlone, late), decode.Filter{})
 	assert.Equal(t, map[string]int{"schema not captured": r.Undecodable}, r.Reasons)
 	assert.Zero(t, r.shown+r.unknown)
+
+	r = read(t, &m.Truth, capturetest.File(t, keysAlone, late[:100]), decode.Filter{Players: []int{1}})
+	assert.Contains(t, r.Notes[0], "--connection")
 }
 
 func TestACaptureWithHolesNeverGuesses(t *testing.T) {
@@ -341,7 +344,7 @@ func TestWasteIsPointedOut(t *testing.T) {
 	for _, h := range readAll(t, m, m.Packets).Hints {
 		hints[h.Name] = h.Text
 	}
-	assert.Contains(t, hints["table.Rows.Wide"], "holds 0 to 9 (4 bits)")
+	assert.Contains(t, hints["table.Rows.Wide"], "holds 0 to 9, which needs 4")
 	assert.Contains(t, hints["table.Rows.Coarse"], "multiples of 8")
 	assert.Contains(t, hints["table.Rows.Same"], "is 7 throughout")
 	assert.NotContains(t, hints, "table.Rows.Snug")

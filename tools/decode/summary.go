@@ -209,5 +209,9 @@ func (d *Decoder) notes() []string {
 	}
 	add(d.unanswered(), "handshakes that led to no connection", "")
 	add(d.refused, "requests that were refused for their protocol version", "")
+	if d.options.Filter.Players != nil {
+		nameless := slices.DeleteFunc(slices.Clone(d.all), func(c *connection) bool { return c.player != 0 })
+		add(len(nameless), "connections left out because their welcome, which names the player, was not read", "Pick those by --connection.")
+	}
 	return notes
 }

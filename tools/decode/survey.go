@@ -66,7 +66,8 @@ const (
 type Hint struct {
 	Name string `json:"name"` // as in [Summary.Bits]
 	Text string `json:"text"`
-	// Bits is how many of the capture's bits are at stake. For a field it is an estimate.
+	// Bits is how many of the capture's bits are at stake. For a field it is an estimate: a range costs only where a
+	// value is sent whole, and not in a delta.
 	Bits int64 `json:"bits"`
 }
 
@@ -94,10 +95,10 @@ func (s *survey) hints(l *ledger) (hints []Hint) {
 		case needed == 0:
 			hint(spent, "is %s throughout; if it never changes, it need not be sent", show(seen.min))
 		case declared-needed >= spareBits && f.Kind == schema.Bits32:
-			hint(whole*int64(declared-needed), "has no range (32 bits) and holds %s to %s (%d bits); give it a max",
+			hint(whole*int64(declared-needed), "has no range (32 bits) and holds %s to %s, which needs %d; give it a max",
 				show(seen.min), show(seen.max), needed)
 		case declared-needed >= spareBits:
-			hint(whole*int64(declared-needed), "is declared %s to %s (%d bits) and holds %s to %s (%d bits); a narrower range saves each time it is sent whole",
+			hint(whole*int64(declared-needed), "is declared %s to %s (%d bits) and holds %s to %s, which needs %d; narrow its range",
 				show(f.Min), show(f.Max), declared, show(seen.min), show(seen.max), needed)
 		case idle >= idleBits:
 			hint(spent*int64(idle)/int64(declared), "only holds multiples of %s; use a coarser step", show(1<<idle))
