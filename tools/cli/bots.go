@@ -18,7 +18,6 @@ import (
 
 	"github.com/tickwire/tickwire/botclient"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
@@ -106,7 +105,7 @@ func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err err
 	if c.TokenKey, err = loadKey(a, o.tokenKeyFile, transport.LoadTokenKey); err != nil {
 		return err
 	}
-	if c.Record, err = a.recordBots(o.record, replay.Options{}); err != nil {
+	if err := a.recordSwarm(c, o.record); err != nil {
 		return err
 	}
 	page, err := a.openPage(o.html)

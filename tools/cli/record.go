@@ -4,7 +4,9 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -13,8 +15,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tickwire/tickwire/botclient"
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/tools/replay"
+	"github.com/tickwire/tickwire/tools/sim"
 )
 
 const recordUsage = "record the match in this `file`, for replay"
@@ -75,30 +79,63 @@ func (h *host) keepRing(ring *replay.Ring, f *os.File) {
 	})
 }
 
-// recordBots returns what gives each of a swarm's connections a file in a folder. One that never joins leaves none.
-func (a *app) recordBots(dir string, options replay.Options) (func(name string) (client.Recorder, func() error, error), error) {
-	if dir == "" {
-		return nil, nil
+// openRecorder makes a file, and a recorder on it. The function closes both, and removes a file that nothing went into.
+func openRecorder[R io.Closer](a *app, path string, wait bool, newRecorder func(io.Writer, replay.Options) R) (r R, end func() error, err error) {
+	f, err := a.create(path, 0o600)
+	if err != nil {
+		return r, nil, err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	options.Logger = a.log
-	return func(name string) (client.Recorder, func() error, error) {
-		path := filepath.Join(dir, name+".rec")
-		f, err := a.create(path, 0o600)
-		if err != nil {
-			return nil, nil, err
+	r = newRecorder(f, replay.Options{Wait: wait, Logger: a.log.With("file", path)})
+	return r, func() error {
+		if err := cmp.Or(r.Close(), f.Close()); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
 		}
-		r := replay.NewClientRecorder(f, options)
-		return r, func() error {
-			if err := cmp.Or(r.Close(), f.Close()); err != nil {
-				return fmt.Errorf("%s: %w", path, err)
-			}
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
-				return os.Remove(path)
-			}
-			return nil
-		}, nil
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			return os.Remove(path)
+		}
+		return nil
 	}, nil
+}
+
+// recordSwarm gives each of a swarm's connections a file in a folder.
+func (a *app) recordSwarm(c *botclient.Config, dir string) error {
+	if dir == "" {
+		return nil
+	}
+	c.Record = func(name string) (client.Recorder, func() error, error) {
+		return openRecorder(a, filepath.Join(dir, name+".rec"), false, replay.NewClientRecorder)
+	}
+	return os.MkdirAll(dir, 0o777)
+}
+
+// recordSim records a simulation's server in a file, and its bots in a folder. Either may be empty.
+func (a *app) recordSim(c *sim.Config, path, dir string) (end func() error, err error) {
+	var ends []func() error
+	endAll := func() (first error) {
+		for _, end := range ends {
+			first = cmp.Or(first, end())
+		}
+		return first
+	}
+	if path != "" {
+		if c.Server.Recorder, end, err = openRecorder(a, path, true, replay.NewServerRecorder); err != nil {
+			return nil, err
+		}
+		ends = append(ends, end)
+	}
+	if dir == "" {
+		return endAll, nil
+	}
+	recorders := make([]client.Recorder, c.Bots)
+	err = os.MkdirAll(dir, 0o777)
+	for i := 0; i < c.Bots && err == nil; i++ {
+		if recorders[i], end, err = openRecorder(a, filepath.Join(dir, fmt.Sprintf("bot-%d.rec", i+1)), true, replay.NewClientRecorder); err == nil {
+			ends = append(ends, end)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, endAll())
+	}
+	c.BotRecorder = func(bot int) client.Recorder { return recorders[bot] }
+	return endAll, nil
 }

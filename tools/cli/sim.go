@@ -22,6 +22,8 @@ type simOptions struct {
 	link   link
 	html   string
 	limits limits
+
+	record, recordBots string
 }
 
 func (a *app) simCommand() *cobra.Command {
@@ -47,6 +49,8 @@ func (a *app) simCommand() *cobra.Command {
 	flags.BoolVar(&c.Options.NoReconciliation, "no-reconciliation", false, "do not replay inputs after a snapshot")
 	flags.BoolVar(&c.Options.NoInterpolation, "no-interpolation", false, "draw the newest snapshot as it is")
 	flags.StringVar(&o.html, "html", "", htmlUsage)
+	flags.StringVar(&o.record, "record", "", recordUsage)
+	flags.StringVar(&o.recordBots, "record-bots", "", "record each bot in this `folder`, for replay compare")
 	o.limits.add(flags, sim.Report{})
 	return cmd
 }
@@ -63,16 +67,21 @@ func (a *app) sim(ctx context.Context, o *simOptions) error {
 	if err != nil {
 		return err
 	}
+	endRecordings, err := a.recordSim(c, o.record, o.recordBots)
+	if err != nil {
+		return err
+	}
 	c.Link = o.link.profile
 	if isTerminal(a.stderr) {
 		c.Progress = func(played time.Duration) { fmt.Fprintf(a.stderr, "%s%v/%v\r", clearLine, played, c.Duration) }
 	}
 	report, err := sim.Run(ctx, a.game, *c)
+	recorded := endRecordings()
 	if c.Progress != nil {
 		fmt.Fprint(a.stderr, clearLine)
 	}
 	if _, crashed := errors.AsType[*server.PanicError](err); crashed {
-		return err
+		return errors.Join(err, recorded)
 	} else if err != nil {
 		return usagef("%w", err)
 	}
@@ -82,5 +91,5 @@ func (a *app) sim(ctx context.Context, o *simOptions) error {
 	swarm := report.Report
 	report.Detail = nil
 	title := fmt.Sprintf("%d bots play %s in virtual time, over %s", c.Bots, a.game.Name, cmp.Or(o.link.spec, "a perfect link"))
-	return cmp.Or(page.write(title, swarm, nil, report.Feel), a.report(o.limits, report), swarm.Err())
+	return cmp.Or(page.write(title, swarm, nil, report.Feel), recorded, a.report(o.limits, report), swarm.Err())
 }
