@@ -30,7 +30,8 @@ type Stats struct {
 	Violations               Violations
 }
 
-// Violations counts what an honest client never does. None of it gains a client anything.
+// Violations counts what a modified client might try. None of it gains a client anything, and but for BadClaims an
+// honest client does none of it.
 type Violations struct {
 	// TooFast counts packets whose inputs found the queue full, as they were made faster than one a tick.
 	TooFast int64
@@ -38,7 +39,8 @@ type Violations struct {
 	Malformed int64
 	// ForgedViews counts inputs that named a view which their client cannot have drawn.
 	ForgedViews int64
-	// BadClaims counts claimed hits that were not plausible.
+	// BadClaims counts claimed hits that were not plausible. An honest client has a few, from shots that it predicted
+	// after it had died on the server.
 	BadClaims int64
 }
 

@@ -71,6 +71,8 @@ type Feel struct {
 
 	// Violations are what the server counted against the bots. They are honest, so any is a fault.
 	Violations int64 `json:"violations" help:"times that the server took a bot for a cheat"`
+	// RefusedClaims are hits that a bot claimed, in hit mode claim, and that the server found implausible.
+	RefusedClaims int64 `json:"refused_claims"`
 }
 
 // Run plays a match between bots. If the context ends first, the report covers the time until then.
@@ -128,7 +130,7 @@ func (g *gauge) feel() Feel {
 		HitAgreement: ratio(100*g.agreed, g.hitsSeen), GhostHits: ratio(100*g.ghosts, g.scored),
 		ShortSnapshots: ratio(100*(stats.ShortSnapshots+stats.SkippedSnapshots), stats.Snapshots+stats.SkippedSnapshots),
 		StateHash:      fmt.Sprintf("%016x", s.StateHash()), Mistakes: append([]string{}, s.Mistakes()...),
-		Violations: v.TooFast + v.Malformed + v.ForgedViews + v.BadClaims,
+		Violations: v.TooFast + v.Malformed + v.ForgedViews, RefusedClaims: v.BadClaims,
 	}
 	if g.frames > 0 {
 		r.Correction = ratio(g.corrections.ValueAtPercentile(99), perMetre)
