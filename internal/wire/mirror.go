@@ -35,8 +35,6 @@ type Mirror struct {
 	// CaughtUp says that every event up to the newest snapshot's tick has arrived.
 	CaughtUp bool
 
-	// Released, if set, is called for each removed entity just before the Mirror forgets it.
-	Released func(*Entity)
 	// Memory bounds the bytes that entities take.
 	Memory int
 
@@ -120,7 +118,7 @@ func (m *Mirror) release() {
 	}
 	for i := range m.Tables {
 		if t := &m.Tables[i]; len(t.removed) > 0 {
-			t.release(m.horizon, m.Released)
+			t.release(m.horizon)
 		}
 	}
 }

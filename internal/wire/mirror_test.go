@@ -74,8 +74,6 @@ func TestARestingRowDoesNotSlide(t *testing.T) {
 
 func TestARemovedEntityStaysUntilTheHorizonPassesIt(t *testing.T) {
 	p := newPair(t, 0)
-	var released []any
-	p.m.Released = func(e *Entity) { released = append(released, e.User) }
 	p.m.SetHorizon(0)
 	table, id := &p.m.Tables[dots], schema.MakeID(dots, 5, 0)
 	p.begin(1, 1)
@@ -94,7 +92,6 @@ func TestARemovedEntityStaysUntilTheHorizonPassesIt(t *testing.T) {
 	p.m.SetHorizon(3)
 	assert.Empty(t, table.Entities)
 	assert.Nil(t, table.Find(id))
-	assert.Equal(t, []any{"mine"}, released)
 
 	p.begin(4, 1)
 	p.full(0, 6, 7)

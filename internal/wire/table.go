@@ -79,13 +79,10 @@ func (t *Table) remove(e *Entity, now schema.Tick) {
 }
 
 // release forgets the removed entities that ended before the horizon.
-func (t *Table) release(horizon schema.Tick, released func(*Entity)) {
+func (t *Table) release(horizon schema.Tick) {
 	n := 0
 	for ; n < len(t.removed) && t.removed[n].End.Sub(horizon) < 0; n++ {
 		e := t.removed[n]
-		if released != nil {
-			released(e)
-		}
 		last := t.Entities[len(t.Entities)-1]
 		t.Entities[e.index], last.index = last, e.index
 		t.Entities = t.Entities[:len(t.Entities)-1]
