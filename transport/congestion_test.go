@@ -47,13 +47,13 @@ func transfer(t *testing.T, spec string, seed uint64, megabytes, flushEvery int)
 	for range 1000 + 7*seed {
 		step()
 	}
-	before, start := percentile(ages, 99), r.now()
+	before, start := p99(ages), r.now()
 	for ages, unsent, missing = nil, megabytes, megabytes; missing > 0; step() {
 		if r.now().Sub(start) > 5*time.Minute {
 			t.Fatalf("stuck: %+v", n.far.Stats())
 		}
 	}
-	return float64(megabytes) * 8e6 / r.now().Sub(start).Seconds(), percentile(ages, 99) - before
+	return float64(megabytes) * 8e6 / r.now().Sub(start).Seconds(), p99(ages) - before
 }
 
 func TestATransferFillsTheLinkAndSparesTheStream(t *testing.T) {
@@ -208,7 +208,7 @@ func TestSmallReliableMessagesOutrunLoss(t *testing.T) {
 				}
 			})
 		}
-		t.Logf("%s: 99th percentile %v, %d bytes a message", spec, percentile(ages, 99).Round(ms), (n.near.Stats().BytesSent-before)/3000)
-		assert.LessOrEqual(t, percentile(ages, 99), limit, spec)
+		t.Logf("%s: 99th percentile %v, %d bytes a message", spec, p99(ages).Round(ms), (n.near.Stats().BytesSent-before)/3000)
+		assert.LessOrEqual(t, p99(ages), limit, spec)
 	}
 }

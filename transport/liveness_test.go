@@ -196,9 +196,10 @@ func TestCopiesFromElsewhereMoveNothing(t *testing.T) {
 		client, server := w.pair()
 		home, copied, reflected, ticks := server.Peer(), 0, 0, 0
 		w.tap = func(p *transit) bool {
-			if p.to == elsewhere {
+			switch p.to {
+			case elsewhere:
 				reflected += len(p.data)
-			} else if p.to == serverAddr {
+			case serverAddr:
 				w.wire = append(w.wire, transit{elsewhere, p.to, bytes.Clone(p.data), p.due.Add(-lead)})
 				copied += len(p.data)
 			}

@@ -134,7 +134,7 @@ func (r *rig) age(m transport.Message) time.Duration {
 	return r.now().Sub(time.Unix(0, int64(binary.BigEndian.Uint64(m.Data))))
 }
 
-func percentile(all []time.Duration, p int) time.Duration {
+func p99(all []time.Duration) time.Duration {
 	slices.Sort(all)
-	return all[(len(all)-1)*p/100]
+	return all[(len(all)-1)*99/100]
 }
