@@ -31,7 +31,7 @@ func (t Table[T]) Add(owner Player, row T) (ID, bool) {
 // Get returns a copy of the entity's row, and whether it exists.
 func (t Table[T]) Get(id ID) (row T, ok bool) {
 	if place := t.t.Seek(schema.ID(id)); place >= 0 {
-		return *(*T)(t.t.Struct(place)), true
+		return *(*T)(t.t.Read(place)), true
 	}
 	return row, false
 }
@@ -90,7 +90,7 @@ func (t Table[T]) All() iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		t.t.Whole()
 		for place := 0; place < t.t.End(); place++ {
-			if id := t.t.ID(place); id != 0 && !yield(ID(id), *(*T)(t.t.Struct(place))) {
+			if id := t.t.ID(place); id != 0 && !yield(ID(id), *(*T)(t.t.Read(place))) {
 				return
 			}
 		}
@@ -103,7 +103,7 @@ func (t Table[T]) Owned(p Player) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		for place := t.t.SeekOwned(engine.Player(p)); place >= 0; {
 			id := t.t.ID(place)
-			if !yield(ID(id), *(*T)(t.t.Struct(place))) {
+			if !yield(ID(id), *(*T)(t.t.Read(place))) {
 				return
 			}
 			place = t.t.OwnedAfter(engine.Player(p), place, id)
@@ -117,7 +117,7 @@ func (t Table[T]) Within(x, y, radius int32) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		first, last := t.t.Whole().Within(grid.Point{X: x, Y: y}, radius)
 		for i := first; i < last; i++ {
-			if place := t.t.Found(i); t.t.ID(place) != 0 && !yield(ID(t.t.ID(place)), *(*T)(t.t.Struct(place))) {
+			if place := t.t.Found(i); t.t.ID(place) != 0 && !yield(ID(t.t.ID(place)), *(*T)(t.t.Read(place))) {
 				break
 			}
 		}

@@ -131,6 +131,7 @@ func join(ctx context.Context, rules game.Rules, servers []netip.AddrPort, confi
 			if a.core, err = NewCore(now, rules, servers[0], config); err != nil {
 				return attempt{}, err
 			}
+			a.core.shared = true
 			if a.socket, err = transport.DialSocket(servers[0], transport.SocketOptions{}); err == nil {
 				attempts, nextAt, waiting = append(attempts, a), now.Add(nextAddressAfter), true
 			}

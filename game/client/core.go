@@ -26,6 +26,7 @@ type Core struct {
 	conn      *transport.Conn
 	replica   *replica.Replica // nil until the welcome
 	err       error
+	shared    bool // a Client polls it in the background while its world is being read
 
 	epoch      time.Time // the replica's times count from here
 	lastSent   time.Time
@@ -209,6 +210,9 @@ func (c *Core) welcome(at time.Time, data []byte) (err error) {
 	c.tickLength = time.Second / time.Duration(c.replica.Setup.TickRate)
 	if c.config.Bot {
 		c.replica.Mind, c.footprint = c.replica.Bot(c.config.BotSeed), prefetch.NewSets(1, 512)[0]
+	}
+	if c.config.Bot && c.config.Recorder == nil && !c.shared {
+		c.replica.DrawOnDemand()
 	}
 	c.record(replica.CallWelcome, at, data)
 	if c.config.Verdicts {

@@ -152,7 +152,7 @@ func strides(places []int32) (steps []int32) {
 	return steps
 }
 
-func link(t *testing.T, spec string) netsim.Profile {
+func link(t testing.TB, spec string) netsim.Profile {
 	p, err := netsim.Parse(spec)
 	require.NoError(t, err)
 	return p

@@ -5,36 +5,30 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
-// Footprint notes a client's Step and its world, without the tables.
+// Footprint notes a client's Step and its world, without the rows.
 func (s *Step) Footprint(set *prefetch.Set) {
 	prefetch.Value(set, s)
 	prefetch.Value(set, s.World)
 	prefetch.Slice(set, s.World.Tables)
+	for _, t := range s.World.Tables {
+		prefetch.Value(set, t)
+	}
 	set.Bytes(s.input, 1)
 	set.Behind(s.Public, 1)
 	set.Behind(s.World.Value, 1)
 }
 
-// Footprint notes a client's table and, unless it is resting, its rows.
-func (t *Table) Footprint(set *prefetch.Set, resting bool) {
-	if prefetch.Value(set, t); resting {
-		return
-	}
-	set.Bytes(t.Struct(0), uintptr(t.end)*t.size)
-	prefetch.Slice(set, t.lanes[:t.end*t.width])
-	prefetch.Slice(set, t.slots[:t.end])
-	prefetch.Room(set, t.Changed, 1)
-	prefetch.Room(set, t.edited, 1)
-}
-
-// MapFootprint notes the maps that lead to a client's rows.
-func (t *Table) MapFootprint(set *prefetch.Set, id schema.ID, owner Player) {
-	if id == 0 {
-		t.places.Footprint(set)
+// RowFootprint notes one of a client's rows, and the ways to it.
+func (t *Table) RowFootprint(set *prefetch.Set, id schema.ID) {
+	place := t.Place(id)
+	if place < 0 {
 		return
 	}
 	t.places.KeyFootprint(set, uint32(id))
-	t.firstOwned.KeyFootprint(set, uint32(owner))
+	t.firstOwned.KeyFootprint(set, uint32(t.Owner(place)))
+	set.Bytes(t.Struct(place), t.size)
+	prefetch.Slice(set, t.Lanes(place))
+	prefetch.Value(set, &t.slots[place])
 }
 
 // Prefetch asks for the version that At would return, if the row has changed on every tick since.

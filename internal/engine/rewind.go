@@ -74,7 +74,7 @@ func (s *Seen) Next() (schema.ID, unsafe.Pointer) {
 		for ; s.next < t.end; s.next++ {
 			if id := t.ID(s.next); id != 0 {
 				s.next++
-				return id, t.Struct(s.next - 1)
+				return id, t.Read(s.next - 1)
 			}
 		}
 		return 0, nil

@@ -83,7 +83,7 @@ func (s *Step) HitBoxes(boxes []HitBox, t *Table, place int) []HitBox {
 	if t.rules.HitBoxes == nil {
 		return boxes
 	}
-	return named(t.rules.HitBoxes(s, t.Struct(place), boxes), len(boxes), t.ID(place))
+	return named(t.rules.HitBoxes(s, t.Read(place), boxes), len(boxes), t.ID(place))
 }
 
 func named(boxes []HitBox, first int, id schema.ID) []HitBox {

@@ -24,6 +24,8 @@ type Table struct {
 	Removed []schema.ID
 	// Fill, if set, says that a client has left out the rows which it does not predict, and puts them in.
 	Fill func()
+	// Refresh, if set, says that a client has put off drawing some rows, and draws the one at a place if it is such.
+	Refresh func(place int)
 
 	world *World
 	rules *TableRules
@@ -150,6 +152,14 @@ func (t *Table) Place(id schema.ID) int {
 // Struct returns the author's struct at a place, for reading.
 func (t *Table) Struct(place int) unsafe.Pointer {
 	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(t.rows)), uintptr(place)*t.size)
+}
+
+// Read is Struct for the game, which may ask for a row whose drawing was put off.
+func (t *Table) Read(place int) unsafe.Pointer {
+	if t.Refresh != nil {
+		t.Refresh(place)
+	}
+	return t.Struct(place)
 }
 
 // Lanes returns the row at a place as it last settled.

@@ -26,6 +26,9 @@ func (t *Table) Within(p grid.Point, r int32) (first, last int) {
 			t.unfile(place)
 		}
 	}
+	for place := 0; t.Refresh != nil && place < t.end; place++ {
+		t.Refresh(place)
+	}
 	for _, place := range t.unfiled {
 		s := &t.slots[place]
 		if s.marks &^= markUnfiled; s.id == 0 {

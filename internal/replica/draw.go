@@ -13,7 +13,9 @@ import (
 // from the View alone; so a change here needs its twin in package feed's Look and in the engine's Rewind.
 type drawer struct {
 	// moving lists, for each table, the entities that may look different in the next frame. The others cost nothing.
-	moving    [][]*wire.Entity
+	moving [][]*wire.Entity
+	// putOff has, for each table and place, the entity whose drawing waits until it is read. See DrawOnDemand.
+	putOff    [][]*wire.Entity
 	predicted []schema.ID // the rows that the last frame took from the prediction
 	handovers []handover
 	room      [2][]int32
@@ -53,12 +55,19 @@ func (r *Replica) initDrawing() {
 	}
 }
 
-// redraw lists an entity as moving. Its User says whether it is listed.
+// An entity's User is 0 unless it is listed as moving. It is then listed, or else onScreen plus its place in the
+// drawn table, if nothing but its fields has changed since it was last drawn.
+const (
+	listed   = 1
+	onScreen = 2
+)
+
+// redraw lists an entity as moving.
 func (r *Replica) redraw(table int, e *wire.Entity) {
-	if e.User == nil {
-		e.User = true
+	if e.User == 0 {
 		r.draw.moving[table] = append(r.draw.moving[table], e)
 	}
+	e.User = listed
 }
 
 func (r *Replica) redrawAll() {
@@ -82,12 +91,15 @@ func (r *Replica) drawFrame(elapsed time.Duration) {
 		if t := &r.Mirror.Tables[i]; t.HasComplete {
 			d.held.complete[i] = t.Complete
 		}
+		if d.putOff != nil {
+			clear(d.putOff[i])
+		}
 		kept := d.moving[i][:0]
 		for _, e := range d.moving[i] {
-			if r.drawEntity(i, e, at) {
+			if r.putOff(i, e, at) || r.drawEntity(i, e, at) {
 				kept = append(kept, e)
 			} else {
-				e.User = nil
+				e.User = 0
 			}
 		}
 		d.moving[i] = kept
@@ -197,7 +209,9 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 		}
 	}
 	gliding := r.glide(t, e.ID, row)
-	t.Put(e.ID, row)
+	if place := t.Put(e.ID, row); !gliding && ownerOf(row) == ownerOf(newest) {
+		e.User = onScreen + int32(place)
+	}
 
 	if owner := ownerOf(row); table == r.Avatars && owner != 0 && owner != r.Player {
 		r.Counts.Draws++

@@ -32,17 +32,15 @@ func (r *Replica) Footprint(set *prefetch.Set) {
 	}
 	r.Predicted.Footprint(set)
 	r.Drawn.Footprint(set)
-	for i, t := range r.Predicted.World.Tables {
-		t.Footprint(set, t.Len() == 0)
-		drawn, resting := r.Drawn.World.Tables[i], len(r.draw.moving[i]) == 0
-		if drawn.Footprint(set, resting); !resting {
-			drawn.MapFootprint(set, 0, 0)
-		}
-	}
 	for i := range r.predict.tracks[:min(len(r.predict.tracks), 8)] {
 		id := r.predict.tracks[i].id
-		r.Predicted.World.Tables[id.Table()].MapFootprint(set, id, r.Player)
-		r.Drawn.World.Tables[id.Table()].MapFootprint(set, id, r.Player)
+		r.Mirror.Tables[id.Table()].FindFootprint(set, id)
+		r.Predicted.World.Tables[id.Table()].RowFootprint(set, id)
+		r.Drawn.World.Tables[id.Table()].RowFootprint(set, id)
+	}
+	prefetch.Slice(set, r.draw.putOff)
+	for _, entities := range r.draw.putOff {
+		prefetch.Slice(set, entities)
 	}
 	prefetch.Room(set, r.draw.room[0], 32)
 	prefetch.Slice(set, r.draw.held.complete)

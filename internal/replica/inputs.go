@@ -24,7 +24,8 @@ type input struct {
 	wire.Input
 	shift span // the pacer's, when it was made
 	// outcome is the player's rows as they were predicted to be after it: each its id, and then its lanes.
-	outcome []int32
+	outcome  []int32
+	compared uint32 // a bit for each table that the outcome covers
 }
 
 // A press counts the times that an edge field has gone from zero to something, until inputs have carried them.

@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
@@ -58,19 +60,29 @@ func (r *Replica) fill(t *engine.Table) {
 
 func ownerOf(lanes []int32) engine.Player { return engine.Player(lanes[len(lanes)-schema.OwnerLane]) }
 
+func newestOwner(e *wire.Entity) engine.Player {
+	_, lanes := e.Newest()
+	return ownerOf(lanes)
+}
+
+// changedHands reports whether an entity's newest sample may have another owner than the one before.
+func changedHands(e *wire.Entity) bool {
+	if e.Len() == 1 {
+		return e.First != e.Tick(0)
+	}
+	_, before := e.Sample(e.Len() - 2)
+	return ownerOf(before) != newestOwner(e)
+}
+
 // adopt puts the server's newest word on an entity into the predicted world.
 func (r *Replica) adopt(table int, e *wire.Entity) {
 	t := r.Predicted.World.Tables[table]
 	_, lanes := e.Newest()
-	owner := ownerOf(lanes)
-	if (r.Avatars < 0 || table < r.Avatars) && len(t.Pos) > 0 && owner != 0 {
-		r.Avatars = table
-	}
-	switch _, before := e.Sample(max(0, e.Len()-2)); {
-	case !e.Removed && (t.Fill == nil || owner == r.Player):
+	switch wanted := t.Fill == nil || ownerOf(lanes) == r.Player; {
+	case wanted && !e.Removed:
 		t.Put(e.ID, lanes)
-	case t.Fill == nil || owner == r.Player || ownerOf(before) == r.Player || e.Len() == 1:
-		r.restore(t, e.ID) // it has gone, or changed hands; but it may be back in view already
+	case wanted || changedHands(e):
+		r.restore(t, e.ID) // if it has gone, it may be back in view already
 	}
 }
 
@@ -124,11 +136,12 @@ func (r *Replica) run(number uint32) {
 	s.Move(r.Player, number, in.Lanes)
 	s.Physics()
 
-	in.outcome = in.outcome[:0]
+	in.outcome, in.compared = in.outcome[:0], 0
 	for i, t := range s.World.Tables {
 		if len(r.predict.written[i]) == 0 {
 			continue
 		}
+		in.compared |= 1 << i
 		for place := t.FirstOwned(r.Player); place >= 0; place = t.NextOwned(place) {
 			in.outcome = append(append(in.outcome, int32(t.ID(place))), t.Lanes(place)...)
 		}
@@ -161,11 +174,13 @@ func (r *Replica) makeInput() {
 	r.Made = append(r.Made, in.Input)
 }
 
-// checkPrediction compares the newest snapshot with what was predicted for its input. Teleports are left out.
-func (r *Replica) checkPrediction(number uint32) {
+// checkPrediction compares the newest snapshot with what was predicted for its input, and reports whether all those
+// rows are exactly as foreseen. A teleport is no misprediction.
+func (r *Replica) checkPrediction(number uint32) (exact bool) {
 	if number == r.inputs.applied {
-		return
+		return false
 	}
+	exact = true
 	for outcome := r.inputs.at(number).outcome; len(outcome) > 0; {
 		id := schema.ID(outcome[0])
 		table := id.Table()
@@ -173,17 +188,41 @@ func (r *Replica) checkPrediction(number uint32) {
 		outcome = outcome[1+len(predicted):]
 		e := r.Mirror.Tables[table].Find(id)
 		if e == nil || e.Removed {
+			exact = false
 			continue
 		}
 		_, actual := e.Newest()
-		if r.Setup.Blenders[table].Jumped(predicted, actual) {
-			return
+		if slices.Equal(predicted, actual) {
+			continue
 		}
-		for _, lane := range r.predict.written[table] {
-			if predicted[lane] != actual[lane] {
-				r.Counts.Mispredicted++
-				return
+		if exact = false; r.Setup.Blenders[table].Jumped(predicted, actual) {
+			break
+		}
+		if slices.ContainsFunc(r.predict.written[table], func(lane int) bool { return predicted[lane] != actual[lane] }) {
+			r.Counts.Mispredicted++
+			break
+		}
+	}
+	return exact
+}
+
+// needsNoReplay reports whether a snapshot whose predicted rows were exact holds nothing else that Move could see.
+// Going back and replaying would then give the very world that there is.
+func (r *Replica) needsNoReplay(before *wire.Header) bool {
+	h, p := &r.Mirror.Header, &r.predict
+	if p.stale || r.Options.NoReconciliation || r.Setup.Rules.Physics != nil || h.Tick.Sub(before.Tick) != int(h.LastInput-before.LastInput) {
+		return false
+	}
+	for i, t := range r.Predicted.World.Tables {
+		touched, compared := r.Mirror.Tables[i].Touched, r.inputs.at(h.LastInput).compared>>i&1 != 0
+		if len(t.Removed) > 0 || len(t.Changed) > 0 && (!compared || t.Fill == nil) || len(touched) > 0 && t.Fill == nil {
+			return false
+		}
+		for _, e := range touched {
+			if changedHands(e) || newestOwner(e) == r.Player && (!compared || e.Removed || e.First == h.Tick) {
+				return false
 			}
 		}
 	}
+	return true
 }

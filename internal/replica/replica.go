@@ -187,18 +187,25 @@ func (r *Replica) AddSnapshot(at time.Duration, data []byte) error {
 	r.lastHeard = max(r.lastHeard, at)
 	r.clock.observe(at, h.Tick, lost)
 
-	r.checkPrediction(h.LastInput)
+	foreseen := r.checkPrediction(h.LastInput) && r.needsNoReplay(&before)
 	r.inputs.acknowledge(h, r.NewestInput)
 	if h.LastInput != before.LastInput {
 		r.pacer.observe(h.Queue, r.inputs.at(r.inputs.received).shift)
 	}
 	for i := range r.Mirror.Tables {
 		for _, e := range r.Mirror.Tables[i].Touched {
-			r.adopt(i, e)
-			r.redraw(i, e)
+			if !foreseen {
+				r.adopt(i, e)
+			}
+			if e.User == 0 || changedHands(e) {
+				r.redraw(i, e)
+			}
+			if (r.Avatars < 0 || i < r.Avatars) && len(r.Setup.Schema.Tables[i].Pos) > 0 && newestOwner(e) != 0 {
+				r.Avatars = i
+			}
 		}
 	}
-	r.predict.stale = true
+	r.predict.stale = !foreseen
 	return r.takeEvents()
 }
 

@@ -36,8 +36,8 @@ type Entity struct {
 	Unsure  bool  // a watcher has missed some of its Team or Owner sections, so those lanes mean nothing
 	index   int32 // in Table.Entities
 
-	// User is the caller's, and nil in a new entity.
-	User any
+	// User is the caller's, and 0 in a new entity.
+	User int32
 }
 
 // Len returns the number of samples, which is at least 1.

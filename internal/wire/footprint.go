@@ -40,3 +40,12 @@ func (e *Entity) Footprint(set *prefetch.Set) {
 	}
 	prefetch.Slice(set, e.ring[from:last])
 }
+
+// FindFootprint notes what finding an entity touches.
+func (t *Table) FindFootprint(set *prefetch.Set, id schema.ID) {
+	t.byID.KeyFootprint(set, uint32(id))
+	if i := t.byID.Get(uint32(id)); i >= 0 {
+		prefetch.Value(set, &t.Entities[i])
+		t.Entities[i].Footprint(set)
+	}
+}

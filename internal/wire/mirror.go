@@ -69,7 +69,7 @@ func NewMirror(s *schema.Schema, defaults *codec.Codes, now schema.Tick) *Mirror
 		schema: s, layouts: *NewLayouts(s), held: defaults, defaults: defaults,
 	}
 	for i := range m.Tables {
-		m.Tables[i] = Table{def: &s.Tables[i], byID: map[schema.ID]*Entity{}}
+		m.Tables[i] = Table{def: &s.Tables[i]}
 	}
 	return m
 }

@@ -80,7 +80,7 @@ func TestARemovedEntityStaysUntilTheHorizonPassesIt(t *testing.T) {
 	p.full(0, 5, 100)
 	p.deliver()
 	e := table.Find(id)
-	e.User = "mine"
+	e.User = 7
 	for tick := range schema.Tick(2) { // the second is the Remove of a handle that is not known
 		p.begin(2+tick, 1)
 		p.w.Remove(0)
@@ -96,7 +96,7 @@ func TestARemovedEntityStaysUntilTheHorizonPassesIt(t *testing.T) {
 	p.begin(4, 1)
 	p.full(0, 6, 7)
 	p.deliver()
-	assert.Nil(t, table.Entities[0].User)
+	assert.Zero(t, table.Entities[0].User)
 	assert.Equal(t, [][2]int{{4, 7}}, history(table.Entities[0]))
 }
 

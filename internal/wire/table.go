@@ -3,6 +3,7 @@ package wire
 import (
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/intmap"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -19,9 +20,9 @@ type Table struct {
 	HasComplete bool
 
 	def      *schema.Table
-	byHandle []*Entity             // the live ones
-	byID     map[schema.ID]*Entity // the latest stay of each
-	removed  []*Entity             // in the order of their End
+	byHandle []*Entity  // the live ones
+	byID     intmap.Map // the index in Entities of the latest stay of each
+	removed  []*Entity  // in the order of their End
 	free     []*Entity
 
 	// Of the section last parsed.
@@ -30,7 +31,12 @@ type Table struct {
 }
 
 // Find returns the entity with that id, which may be Removed, or nil. Of two stays in view it is the later.
-func (t *Table) Find(id schema.ID) *Entity { return t.byID[id] }
+func (t *Table) Find(id schema.ID) *Entity {
+	if i := t.byID.Get(uint32(id)); i >= 0 {
+		return t.Entities[i]
+	}
+	return nil
+}
 
 // Live returns how many of the entities are not removed.
 func (t *Table) Live() int { return len(t.Entities) - len(t.removed) }
@@ -58,7 +64,7 @@ func (t *Table) settle(e *Entity) {
 
 func (t *Table) add(e *Entity, now schema.Tick) {
 	// The Remove of an earlier stay may be lost, or come after the return.
-	if old := t.byID[e.ID]; old != nil && !old.Removed {
+	if old := t.Find(e.ID); old != nil && !old.Removed {
 		t.remove(old, now)
 	}
 	if old := t.at(int(e.handle)); old != nil {
@@ -66,7 +72,8 @@ func (t *Table) add(e *Entity, now schema.Tick) {
 	}
 	e.First, e.index = now, int32(len(t.Entities))
 	t.Entities = append(t.Entities, e)
-	t.byHandle[e.handle], t.byID[e.ID] = e, e
+	t.byHandle[e.handle] = e
+	t.byID.Set(uint32(e.ID), int(e.index))
 }
 
 func (t *Table) remove(e *Entity, now schema.Tick) {
@@ -83,12 +90,15 @@ func (t *Table) release(horizon schema.Tick) {
 	n := 0
 	for ; n < len(t.removed) && t.removed[n].End.Sub(horizon) < 0; n++ {
 		e := t.removed[n]
+		if t.Find(e.ID) == e {
+			t.byID.Delete(uint32(e.ID))
+		}
 		last := t.Entities[len(t.Entities)-1]
+		if t.Find(last.ID) == last {
+			t.byID.Set(uint32(last.ID), int(e.index))
+		}
 		t.Entities[e.index], last.index = last, e.index
 		t.Entities = t.Entities[:len(t.Entities)-1]
-		if t.byID[e.ID] == e {
-			delete(t.byID, e.ID)
-		}
 		t.recycle(e)
 	}
 	t.removed = slices.Delete(t.removed, 0, n)

@@ -1,0 +1,72 @@
+package client_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/game/examples/kickoff"
+	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/sim"
+)
+
+type onlooker struct{}
+
+func (onlooker) Record(*replica.Call) {}
+
+func swarm(t testing.TB, rules game.Rules, config server.Config, spec string, recorder client.Recorder) (*sim.Match, []*sim.Player) {
+	m, err := sim.NewMatch(rules, config)
+	require.NoError(t, err)
+	bots := make([]*sim.Player, config.MaxPlayers)
+	for i := range bots {
+		bots[i], err = m.Join(link(t, spec), client.Config{Bot: true, BotSeed: uint64(i), Recorder: recorder})
+		require.NoError(t, err)
+	}
+	return m, bots
+}
+
+// A bot that nobody records blends only the rows that it reads.
+func TestBotsPlayTheSameWhetherOrNotEveryRowIsDrawn(t *testing.T) {
+	for rules, params := range map[game.Rules]map[string]int{&royale.Game: {"map": 400}, &kickoff.Game: nil} {
+		outcome := func(recorder client.Recorder) (uint64, client.Stats) {
+			m, bots := swarm(t, rules, server.Config{MaxPlayers: 8, Params: params}, "mobile", recorder)
+			require.NoError(t, m.Run(15*time.Second))
+			return m.Server.StateHash(), bots[0].Stats()
+		}
+		hash, stats := outcome(onlooker{})
+		lazyHash, lazyStats := outcome(nil)
+		assert.Equal(t, hash, lazyHash)
+		assert.Equal(t, stats, lazyStats)
+	}
+}
+
+// BenchmarkBotFrame times a bot's whole update, from opening a snapshot to sealing an input, with no socket.
+func BenchmarkBotFrame(b *testing.B) {
+	for _, n := range []int{100, 1000} {
+		b.Run(fmt.Sprint("bots=", n), func(b *testing.B) {
+			m, bots := swarm(b, royale.Game, server.Config{MaxPlayers: n, HandshakeRate: 20_000}, "clean", nil)
+			require.NoError(b, m.Run(3*time.Second))
+			var inBots time.Duration
+			var last time.Time
+			m.OnTick = func() { last = time.Now() }
+			for _, bot := range bots {
+				bot.OnFrame = func() {
+					now := time.Now()
+					inBots, last = inBots+now.Sub(last), now
+				}
+			}
+			for b.Loop() {
+				last = time.Now()
+				require.NoError(b, m.Run(time.Second/60))
+			}
+			b.ReportMetric(float64(inBots.Nanoseconds())/float64(b.N*n), "ns/bot")
+		})
+	}
+}
