@@ -16,7 +16,7 @@ import (
 )
 
 // record plays royale with 100 bots into a file. TICKWIRE_KEEP names a folder to leave it in.
-func record(b *testing.B, name string, seconds int, params map[string]int) *os.File {
+func record(b *testing.B, name string, seconds int) *os.File {
 	folder := os.Getenv("TICKWIRE_KEEP")
 	if folder == "" {
 		folder = b.TempDir()
@@ -25,7 +25,7 @@ func record(b *testing.B, name string, seconds int, params map[string]int) *os.F
 	require.NoError(b, err)
 	b.Cleanup(func() { file.Close() })
 	w := capture.NewWriter(file)
-	capturetest.Play(b, capturetest.Script{Bots: 100, Seconds: seconds, Params: params, Out: w})
+	capturetest.Play(b, capturetest.Script{Bots: 100, Seconds: seconds, Out: w})
 	require.NoError(b, w.Close())
 	require.Zero(b, w.Dropped())
 	return file
@@ -64,10 +64,10 @@ func summarise(b *testing.B, file *os.File) {
 	}
 }
 
-func BenchmarkSummaryOfAMinute(b *testing.B) { summarise(b, record(b, "minute.pcapng", 60, nil)) }
+func BenchmarkSummaryOfAMinute(b *testing.B) { summarise(b, record(b, "minute.pcapng", 60)) }
 
 func BenchmarkSummaryOfAGigabyte(b *testing.B) {
-	summarise(b, record(b, "gigabyte.pcapng", 570, nil))
+	summarise(b, record(b, "gigabyte.pcapng", 630))
 }
 
 func TestSummingAllocatesNothingForEachPacket(t *testing.T) {

@@ -3,6 +3,8 @@ package decode_test
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -76,4 +78,32 @@ func FuzzPlaintext(f *testing.F) {
 			&layers.UDP{SrcPort: layers.UDPPort(p.From.Port()), DstPort: layers.UDPPort(p.To.Port())}, gopacket.Payload(data)))
 		survives(t, start, gopacket.NewPacket(buf.Bytes(), layers.LayerTypeIPv4, gopacket.Default))
 	})
+}
+
+// A fuzzer gets one packet a run past the handshake. This damages thousands, at every stage of a match.
+func TestDamageBehindTheEncryptionIsSurvived(t *testing.T) {
+	m, rounds := crowd(t), uint64(2)
+	if os.Getenv("TICKWIRE_LONG") == "1" {
+		rounds = 60
+	}
+	secrets, err := packet.ParseKeyLog(m.KeyLog.Bytes())
+	require.NoError(t, err)
+	clean := readAll(t, m, m.Packets).packets
+	for seed := range rounds {
+		random, packets := rand.New(rand.NewPCG(seed, 0)), slices.Clone(m.Packets)
+		for i, p := range clean {
+			header, ok := packet.ParseHeader(p.Data)
+			if !ok || random.IntN(3) != 0 || i < 60 && seed%4 != 3 {
+				continue
+			}
+			s := secrets[slices.IndexFunc(secrets, func(s packet.Secrets) bool { return s.ID == header.ID })]
+			sealer := packet.NewSealer(map[bool]packet.Key{false: s.ToServer, true: s.ToClient}[header.ToClient])
+			data := slices.Clone(p.Data)[:p.Bytes-packet.TagSize]
+			for range 1 + random.IntN(3) {
+				data[header.Size()+random.IntN(len(data)-header.Size())] ^= 1 << random.IntN(8)
+			}
+			packets[i].Data = sealer.Seal(data, packet.Number(*p.Number))
+		}
+		survives(t, capturetest.File(t, m.KeyLog.Bytes(), packets))
+	}
 }
