@@ -17,6 +17,7 @@
 // The same code therefore runs on a [Socket], in a browser and in virtual time. The caller's tick is:
 //
 //	n, err := carrier.ReadBatch(in) // again while n == len(in)
+//	endpoint.Prefetch(in[:n])       // optional, on a server
 //	for _, d := range in[:n] {
 //		endpoint.Receive(now, d)
 //	}
