@@ -142,7 +142,7 @@ func (r *clientReel) next() (time.Duration, bool) {
 }
 
 func (r *clientReel) back(frames int) time.Duration {
-	target := r.frames - int64(frames)
+	target := max(r.frames-int64(frames), 1)
 	for r.restart(); r.frames < target && r.advance(math.MaxInt64, false); {
 	}
 	return r.at

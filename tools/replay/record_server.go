@@ -78,7 +78,7 @@ func (f *film) record(m *engine.Match) {
 		f.finish()
 	case len(f.batch.Ticks) == f.ticks:
 		f.pass(nil)
-	case (m.Players == 0 || m.Ended) && len(f.spare) > 0:
+	case (m.Players == 0 || m.Ended) && (f.options.Wait || len(f.full) < mostBatches/2):
 		f.pass(nil) // there may be no further tick to fill the batch
 	}
 }

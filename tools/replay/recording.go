@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
 	"github.com/tickwire/tickwire/tools/replay/internal/tape"
@@ -118,12 +119,23 @@ func NewRecording(source io.ReaderAt, size int64) (*Recording, error) {
 		r.info.Start, r.info.End = timeAt(min(h.From, last), h.TickRate), timeAt(last, h.TickRate)
 		return r, nil
 	}
+	r.findClientTimes()
+	return r, nil
+}
+
+func (r *Recording) findClientTimes() {
+	f, h := r.file, r.header
 	r.info.Start = r.clientTime(h.Welcomed)
+	for calls := tape.NewCallReader(f, h, f.Start, 0); calls.Next(); {
+		if calls.Call.Kind == replica.CallUpdate {
+			r.info.Start = r.clientTime(calls.Call.At)
+			break
+		}
+	}
 	r.info.End = r.info.Start
-	for calls := tape.NewCallReader(file, h, file.Last.Offset, file.Last.Position); calls.Next(); {
+	for calls := tape.NewCallReader(f, h, f.Last.Offset, f.Last.Position); calls.Next(); {
 		r.info.End = max(r.info.End, r.clientTime(calls.Call.At))
 	}
-	return r, nil
 }
 
 // Close closes the file, if Open opened one.
