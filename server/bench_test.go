@@ -37,7 +37,7 @@ func benchmarkTicks(b *testing.B, name string, rules game.Rules, config server.C
 	var tp *tape
 	b.Run(name, func(b *testing.B) {
 		if config.Workers = max(config.Workers, 1); tp == nil {
-			tp = recordTape(b, rules, config, 2*time.Second, length)
+			tp = recordTape(b, rules, config, 3*time.Second, length)
 		}
 		var s *server.Server
 		var tick func()
@@ -62,12 +62,38 @@ func benchmarkTicks(b *testing.B, name string, rules game.Rules, config server.C
 }
 
 func BenchmarkTick(b *testing.B) {
-	for players, length := range func(yield func(int, time.Duration) bool) {
-		_ = yield(100, 20*time.Second) && yield(1000, 4*time.Second) && yield(10_000, time.Second)
-	} {
-		benchmarkTicks(b, fmt.Sprintf("players=%d", players), royale.Game, server.Config{MaxPlayers: players}, length)
-	}
+	benchmarkTicks(b, "players=100", royale.Game, server.Config{MaxPlayers: 100}, 5*time.Second)
+	benchmarkTicks(b, "players=1000", royale.Game, server.Config{MaxPlayers: 1000}, 5*time.Second)
+	benchmarkTicks(b, "players=10000", royale.Game, server.Config{MaxPlayers: 10_000}, 2*time.Second)
 	crowd := map[string]int{"map": 150, "damage": 0}
-	benchmarkTicks(b, "crowd=100", royale.Game, server.Config{MaxPlayers: 100, Params: crowd}, 4*time.Second)
-	benchmarkTicks(b, "crowd=1000", royale.Game, server.Config{MaxPlayers: 1000, Params: crowd}, time.Second/2)
+	benchmarkTicks(b, "crowd=100", royale.Game, server.Config{MaxPlayers: 100, Params: crowd}, 5*time.Second)
+	benchmarkTicks(b, "crowd=1000", royale.Game, server.Config{MaxPlayers: 1000, Params: crowd}, time.Second)
+}
+
+type forest struct {
+	Walkers game.Table[walker] `net:"perplayer=1,near=10000"`
+	Trees   game.Table[crate]  `net:"cap=50000,near=10000,priority=1"`
+}
+
+// BenchmarkRestingWorld has 100 players walk at random over a square kilometre, with and without trees.
+// It measures interest: each player has some 1,600 of the 50,000 in view, and keeps meeting new ones.
+func BenchmarkRestingWorld(b *testing.B) {
+	for _, trees := range []int{0, 50_000} {
+		benchmarkTicks(b, fmt.Sprintf("trees=%d", trees), game.Game[forest, stride]{
+			Name: "forest",
+			Start: func(s *game.Step, w *forest) {
+				for range trees {
+					w.Trees.Add(game.Nobody, crate{X: int32(s.Rand(100_000)), Y: int32(s.Rand(100_000))})
+				}
+			},
+			Join: func(s *game.Step, w *forest, p game.Player) {
+				w.Walkers.Add(p, walker{X: int32(s.Rand(100_000)), Y: int32(s.Rand(100_000))})
+			},
+			Move: func(s *game.Step, w *forest, p game.Player, in stride) {
+				me := w.Walkers.Edit(w.Walkers.Of(p))
+				me.VX, me.VY = speed*int16(in.DX), speed*int16(in.DY)
+				me.X, me.Y = me.X+s.PerTick(int32(me.VX)), me.Y+s.PerTick(int32(me.VY))
+			},
+		}, server.Config{MaxPlayers: 100}, 5*time.Second)
+	}
 }

@@ -19,11 +19,11 @@ func (s *Server) receive(carrier transport.Carrier) error {
 		s.stats.PacketsIn += int64(n)
 		s.footprints.expect(s.in[:n])
 		for i, d := range s.in[:n] {
-			if i+ahead < n {
-				s.footprints.batch[i+ahead].Fetch()
-			}
+			coming := s.footprints.batch[min(i+ahead, n-1)]
+			coming.FetchPart(0, 2)
 			s.stats.BytesIn += int64(len(d.Data))
-			if conn := s.endpoint.Receive(s.now, d); conn != nil {
+			conn := s.endpoint.Receive(s.now, d)
+			if coming.FetchPart(1, 2); conn != nil {
 				s.readMessages(conn)
 			}
 		}

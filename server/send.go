@@ -109,14 +109,16 @@ func (w *worker) serve() {
 		most = s.config.MaxBandwidth/8/s.config.SnapshotRate - packetOverhead
 	}
 	for i, p := range w.share {
-		if i+ahead < len(w.share) {
-			s.footprints.out[w.players[i+ahead]].Fetch()
-		}
+		coming := &s.footprints.out[w.players[min(i+ahead, len(w.share)-1)]]
+		coming.FetchPart(0, 4)
 		if p.feed == nil {
 			continue
 		}
 		header := wire.Header{LastInput: p.inputs.applied, Queue: p.inputs.len(), Idle: p.inputs.madeUp}
-		snapshot, err := w.packer.Snapshot(p.feed, header, min(most, p.conn.Budget(s.now, interval)))
+		budget := min(most, p.conn.Budget(s.now, interval))
+		coming.FetchPart(1, 4)
+		snapshot, err := w.packer.Snapshot(p.feed, header, budget)
+		coming.FetchPart(2, 4)
 		switch {
 		case err != nil || p.feed.Overflowed():
 			w.failed = append(w.failed, p)
@@ -126,6 +128,7 @@ func (w *worker) serve() {
 			_, _ = p.conn.Send(wire.StateChannel, snapshot) // if it cannot go it is lost, like any other
 		}
 		p.conn.Flush(s.now, &w.batch)
+		coming.FetchPart(3, 4)
 		if s.footprints.note(p); len(w.batch.Datagrams) >= writeBatch {
 			w.write()
 		}

@@ -43,7 +43,9 @@ func (t *Table) Within(p grid.Point, r int32) (first, last int) {
 	t.unfiled = t.unfiled[:0]
 
 	first = len(t.searchStack)
-	t.searchStack = t.near.Near(t.searchStack, p, int64(r))
+	if r >= 0 {
+		t.searchStack = t.near.Near(t.searchStack, p, int64(r))
+	}
 	if len(t.searchStack) > first+1 {
 		slices.Sort(t.searchStack[first:])
 	}

@@ -89,7 +89,7 @@ func (g *Grid) Remove(i int) {
 	it.filed = false
 }
 
-// Near appends to found the items that are at most r from p. Their order depends on how they were filed.
+// Near appends to found the items that are at most r from p, which must not be negative. Their order depends on how they were filed.
 func (g *Grid) Near(found []int32, p Point, r int64) []int32 {
 	span := func(centre int32) (first, last int64) {
 		first = (int64(centre) - r) >> g.cellBits
@@ -97,12 +97,18 @@ func (g *Grid) Near(found []int32, p Point, r int64) []int32 {
 	}
 	left, right := span(p.X)
 	top, bottom := span(p.Y)
+	r = min(r, 1<<31-1)
 	for row := top; row <= bottom; row++ {
 		for column := left; column <= right; column++ {
 			for i := *g.cell(column, row); i != 0; i = g.items[i-1].next {
-				if p.Within(g.items[i-1].at, r) {
-					found = append(found, i-1)
+				// Whether an item is near is a toss of a coin, so it is added and then perhaps taken back, with no branch.
+				at, n := g.items[i-1].at, len(found)
+				dx, dy := int64(at.X)-int64(p.X), int64(at.Y)-int64(p.Y)
+				dx, dy = min(max(dx, -dx), r+1), min(max(dy, -dy), r+1)
+				if found = append(found, i-1); uint64(dx*dx)+uint64(dy*dy) <= uint64(r*r) {
+					n++
 				}
+				found = found[:n]
 			}
 		}
 	}

@@ -76,6 +76,12 @@ func Room[T any](s *Set, items []T, n int) { Slice(s, items[:min(n, cap(items))]
 // Fetch asks for all that the set lists.
 func (s *Set) Fetch() { fetch(s.spans) }
 
+// FetchPart asks for one of so many parts of the set. The CPU waits when it is asked for more than a few dozen lines
+// at once, so a large set is best spread among other work.
+func (s *Set) FetchPart(part, parts int) {
+	fetch(s.spans[len(s.spans)*part/parts : len(s.spans)*(part+1)/parts])
+}
+
 // FetchList asks for the set's own list, which Fetch will have to read.
 func (s *Set) FetchList() { Now(s.spans) }
 

@@ -188,7 +188,6 @@ func (f *Feed) Footprint(in, out *prefetch.Set) {
 	prefetch.Value(in, f.snapshot(f.resolved+1))
 
 	prefetch.Value(out, f)
-	prefetch.Slice(out, f.tables)
 	acked := f.snapshot(f.applied + 1)
 	prefetch.Value(out, acked)
 	prefetch.Value(out, f.word(acked.carried))
@@ -197,7 +196,9 @@ func (f *Feed) Footprint(in, out *prefetch.Set) {
 	prefetch.Value(out, f.word(f.carriedEnd+1))
 	f.layouts.Footprint(out, f.hub.match.Tick, uint32(f.hub.match.Tick-f.ackedTick))
 	for i := range f.tables {
-		if t := &f.tables[i]; len(t.awake) > 0 && t.awake[0] != 0 {
+		t := &f.tables[i]
+		if prefetch.Value(out, &t.awake); len(t.awake) > 0 && t.awake[0] != 0 {
+			prefetch.Value(out, &t.ghosts)
 			prefetch.Value(out, &t.awake[0])
 			prefetch.Slice(out, t.ghosts[bits.TrailingZeros64(t.awake[0]):bits.Len64(t.awake[0])])
 		}

@@ -91,7 +91,10 @@ func (p *Packer) write() bool {
 	for table, words := range p.chosen {
 		s, ghosts := &p.hub.sources[table], f.tables[table].ghosts
 		for word, set := range words {
-			for ; set != 0; set &= set - 1 {
+			for ; ; set &= set - 1 {
+				if set = p.writeUsual(s, ghosts[word*64:], word*64, set); set == 0 {
+					break
+				}
 				handle := word*64 + bits.TrailingZeros64(set)
 				switch g := &ghosts[handle]; {
 				case g.state == leaving:
@@ -109,6 +112,26 @@ func (p *Packer) write() bool {
 		w.EndTable(p.complete>>table&1 != 0)
 	}
 	return w.Len() <= p.budget
+}
+
+// writeUsual writes ghosts from a set for as long as they are the usual case: somebody else's row, against the
+// snapshot's own baseline, which is coded already. It returns those that are left. Most of a server's rows go through it.
+func (p *Packer) writeUsual(s *source, ghosts []ghost, first int, set uint64) uint64 {
+	w, age, acked, serial, codes := p.w, p.header.BaseAge, p.feed.ackedTick, p.rows.serial, p.codes
+	coded := p.rows.shelves[s.index][schema.All].entries[int(age&(ways[schema.All]-1))*len(s.known):]
+	for ; set != 0; set &= set - 1 {
+		i := bits.TrailingZeros64(set)
+		g := &ghosts[i]
+		row := &coded[g.id.Slot()]
+		// A row is coded against an age only if it has changed since, so the ghost is not current.
+		if g.acked != acked || g.flags&hasBaseline == 0 || g.access != schema.All || !row.is(serial, age, codes) || row.age == 0 {
+			break
+		}
+		row.used = true
+		w.Delta(first+i, age)
+		p.rows.splice(&w.Rows, row)
+	}
+	return set
 }
 
 func (p *Packer) writeRow(s *source, g *ghost, handle int) {

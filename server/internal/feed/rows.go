@@ -35,7 +35,7 @@ type rowCache struct {
 type shelf struct {
 	// entries is by age and then by slot, so that clients with like round trips share cache lines.
 	entries []codedRow
-	// wanted has, for each slot, a bit for each way that was asked for in the last round; any has one for each slot
+	// wanted has, for each slot, a bit for each way that was coded in the last round; any has one for each slot
 	// where that is not 0.
 	wanted []uint16
 	any    []uint64
@@ -46,9 +46,10 @@ type codedRow struct {
 	bits   uint64 // the bits themselves, or where they start in the arena
 	asked  uint32 // the age that it was asked for with
 	age    uint32 // 0 if it is coded from nothing, which it is when that baseline is forgotten
-	serial uint32 // of the round in which it was last asked for, or its complement if it was only coded ahead
+	serial uint32 // of the round in which it was coded
 	length uint16
-	codes  uint16 // the low bits of their version
+	codes  uint8 // the low bits of their version
+	used   bool
 }
 
 func newRowCache(h *Hub, teaches bool) rowCache {
@@ -94,29 +95,38 @@ func (c *rowCache) begin() {
 
 func (c *rowCache) codeAhead(s *source, section schema.Audience) {
 	sh, now, codes := &c.shelves[s.index][section], c.hub.match.Tick, c.hub.Codes()
-	each := func(word int, do func(row *codedRow, slot int)) {
-		for set := sh.any[word]; set != 0; set &= set - 1 {
+	// The rows go through a short queue, so that each one's baseline is on its way while those before it are coded.
+	var queue [8]struct {
+		row  *codedRow
+		slot int
+	}
+	n := 0
+	turn := func(row *codedRow, slot int) {
+		q := &queue[n%len(queue)]
+		if n++; q.row != nil {
+			c.code(q.row, s, s.ID(q.slot), section, q.row.asked, codes)
+		}
+		q.row, q.slot = row, slot
+	}
+	for word, set := range sh.any {
+		for ; set != 0; set &= set - 1 {
 			slot := word*64 + bits.TrailingZeros64(set)
+			changed := s.known[slot].changed == c.serial && s.known[slot].id != 0
 			for wanted := sh.wanted[slot]; wanted != 0; wanted &= wanted - 1 {
-				if row := &sh.entries[bits.TrailingZeros16(wanted)*len(sh.wanted)+slot]; row.age != 0 && s.known[slot].changed == c.serial {
-					do(row, slot)
+				if row := &sh.entries[bits.TrailingZeros16(wanted)*len(sh.wanted)+slot]; changed && row.used && row.age != 0 {
+					s.history.Prefetch(slot, now-schema.Tick(row.asked))
+					turn(row, slot)
+				} else {
+					sh.wanted[slot] &^= wanted & -wanted
 				}
+			}
+			if sh.wanted[slot] == 0 {
+				sh.any[word] &^= set & -set
 			}
 		}
 	}
-	for word, set := range sh.any {
-		if set == 0 {
-			continue
-		}
-		each(word, func(row *codedRow, slot int) { s.history.Prefetch(slot, now-schema.Tick(row.asked)) })
-		each(word, func(row *codedRow, slot int) {
-			if id := s.ID(slot); id != 0 {
-				c.code(row, s, id, section, row.asked, codes)
-				row.serial = ^c.serial
-			}
-		})
-		clear(sh.wanted[word*64 : min(word*64+64, len(sh.wanted))])
-		sh.any[word] = 0
+	for range queue {
+		turn(nil, 0)
 	}
 }
 
@@ -128,21 +138,21 @@ func (c *rowCache) get(s *source, g *ghost, section schema.Audience, codes *code
 	}
 	sh, slot, way := &c.shelves[s.index][section], g.id.Slot(), age&(ways[section]-1)
 	row := &sh.entries[int(way)*len(sh.wanted)+slot]
-	same := row.asked == age && row.codes == uint16(codes.Version)
-	if same && row.serial == c.serial {
-		return row
-	}
-	if !same || row.serial != ^c.serial {
+	if !row.is(c.serial, age, codes) {
 		c.code(row, s, g.id, section, age, codes)
+		sh.wanted[slot] |= 1 << way
+		sh.any[slot/64] |= 1 << (slot % 64)
 	}
-	row.serial = c.serial
-	sh.wanted[slot] |= 1 << way
-	sh.any[slot/64] |= 1 << (slot % 64)
+	row.used = true
 	return row
 }
 
+func (row *codedRow) is(serial, age uint32, codes *codec.Codes) bool {
+	return row.serial == serial && row.asked == age && row.codes == uint8(codes.Version)
+}
+
 func (c *rowCache) code(row *codedRow, s *source, id schema.ID, section schema.Audience, age uint32, codes *codec.Codes) {
-	*row = codedRow{asked: age, codes: uint16(codes.Version)}
+	*row = codedRow{asked: age, serial: c.serial, codes: uint8(codes.Version)}
 	var base []int32
 	if age != 0 {
 		if base = s.history.At(id, c.hub.match.Tick-schema.Tick(age)); base != nil {
