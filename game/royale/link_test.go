@@ -124,3 +124,12 @@ func TestSpectatorIsSentWhatTheWatchedSeesAtTheFullRate(t *testing.T) {
 	assert.Equal(t, []game.Player{2, 3}, inView(spectator))
 	assert.EqualValues(t, 60, spectator.Stats().Snapshots-before)
 }
+
+func TestThoseNearbyHearOfALeave(t *testing.T) {
+	s := newScene(t, 1, 0, 100*metre)
+	var heard []Visit
+	s.players[0].OnFrame = func() { heard = slices.AppendSeq(heard, screen(s.players[0]).Visits.All()) }
+	s.players[1].Close()
+	s.run(time.Second)
+	assert.Equal(t, []Visit{{Name: game.NewText32("player 2"), Left: true}}, heard)
+}

@@ -125,7 +125,7 @@ type Kill struct {
 type Visit struct {
 	Name game.Text32
 	Left bool
-	X, Y int32 `net:"min=0,max=2000000"`
+	X, Y int32 `net:"server"` // only to choose who hears of it
 }
 
 // A Cause is a way to be hurt. Body and Head are also the parts of a fighter that a shot can hit.
