@@ -25,6 +25,7 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/tools/internal/playout"
 	"github.com/tickwire/tickwire/tools/replay"
+	"github.com/tickwire/tickwire/tools/web"
 )
 
 // screenFlags play a client's recording with other settings than it was made with.
@@ -69,6 +70,7 @@ type showOptions struct {
 	listing     playout.Listing
 	player      int
 	about, play bool
+	site        site
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -78,6 +80,7 @@ func (a *app) showCommand() *cobra.Command {
 		Long: "Print each frame of a recording, or its events, shots or inputs. The game need not be one of this program's.\n" +
 			"--play shows it on the whole terminal, with keys to pause, step, seek, and change the speed and the view.",
 		Example: a.examples(
+			"replay show match.rec --web :8080",
 			"replay show match.rec --play",
 			"replay show match.rec --events --name Kills",
 			"replay show match.rec --shots --player 7 --from 90s --to 92s",
@@ -112,6 +115,7 @@ func (a *app) showCommand() *cobra.Command {
 		return nil
 	}}, "speed", "pace the frames, where 1 is real time (default: as fast as they print)")
 	o.screen.add(flags)
+	o.site.add(flags, "a page to watch it on")
 	return cmd
 }
 
@@ -129,6 +133,12 @@ func (a *app) show(ctx context.Context, r *opened, o *showOptions) error {
 	}
 	if err := errors.Join(p.Watch(game.Player(o.player)), checkNames(p.Drawn().Setup.Schema, o.listing.Names)); err != nil {
 		return usagef("%w", err)
+	}
+	if o.site != (site{}) {
+		if o.play || options.Client != nil || options.Extrapolation != "" {
+			return usagef("--web shows a recording as it was made, so it goes with none of --play, --interp-delay, --no-interpolation and --extrapolate")
+		}
+		return a.showInBrowser(ctx, r.path, &o.site, web.ReplayOptions{Span: r.span, Player: game.Player(o.player), Speed: o.listing.Speed})
 	}
 	if !p.HasGame() && r.info.Player != game.Nobody {
 		a.log.Warn("without the rules that it was made with, the player's own rows are not predicted, and no shots are fired", "game", r.info.Game)

@@ -135,6 +135,34 @@ func (h *host) openSite() error {
 	return nil
 }
 
+// showInBrowser serves a recording's viewer until ctx ends.
+func (a *app) showInBrowser(ctx context.Context, path string, s *site, options web.ReplayOptions) error {
+	if err := a.prepareSite(ctx, s); err != nil {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	page, err := web.Replay(ctx, s.dir, file, info.Size(), options)
+	if err != nil {
+		return err
+	}
+	listener, err := s.listen()
+	if err != nil {
+		return err
+	}
+	const viewerConns = 256
+	stop := a.serveSite(listener, page, viewerConns, "Watch in a browser")
+	<-ctx.Done()
+	return stop()
+}
+
 func (a *app) webCommand() *cobra.Command {
 	return group("web", "Work with the page on which the game is played in a browser", &cobra.Command{
 		Use: "build DIR", Short: "Write the page and its wasm as files, for a host without Go or the source", Args: needs("a DIR"),

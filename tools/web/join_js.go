@@ -1,21 +1,36 @@
+//go:build !tickwire_replay
+
 package web
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"syscall/js"
 	"time"
 
 	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/tools/web/internal/tab"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
 
+func (b *bridge) exports() map[string]any {
+	return map[string]any{"join": export(b.join), "profiles": profiles()}
+}
+
+// origin is the zero of the browser's performance.now.
+var origin = time.Now().Add(-milliseconds(js.Global().Get("performance").Call("now")))
+
+// mostRecorded bounds the memory that a session's recording takes. A royale fills it in about an hour.
+const mostRecorded = 32 << 20
+
 // A session is one stay in a match.
 type session struct {
 	player    *tab.Player
 	link      *netsim.Carrier
+	recorder  *replay.ClientBuffer
 	game, lab surface
 	now       time.Time // of the last call to the client, which needs a clock that never goes back
 }
@@ -45,13 +60,15 @@ func (b *bridge) join(args []js.Value) (any, error) {
 		link: netsim.Wrap(&line{Value: options.Get("line")}, netsim.Profile{}, rand.Uint64()),
 		game: surface{Value: options.Get("surface")}, lab: surface{Value: options.Get("labSurface")}, now: time.Now(),
 	}
+	s.recorder = replay.NewClientBuffer(mostRecorded)
+	config.Recorder = s.recorder
 	if s.player, err = tab.Join(s.now, rules, s.link, config); err != nil {
 		return nil, err
 	}
 	secret = s.player.Core.Secret()
 	return methods(map[string]func([]js.Value) (any, error){
 		"frame": s.frame, "configure": s.configure, "setLink": s.setLink, "setHidden": s.setHidden, "leave": s.leave,
-		"status": func([]js.Value) (any, error) { return s.player.Status(), nil },
+		"recording": s.recording, "status": func([]js.Value) (any, error) { return s.player.Status(), nil },
 	}), nil
 }
 
@@ -77,6 +94,13 @@ func (s *session) frame(args []js.Value) (any, error) {
 		}
 	}
 	return s.player.Core.State().String(), nil
+}
+
+func appendStrings(list []string, v js.Value) []string {
+	for i := range v.Length() {
+		list = append(list, v.Index(i).String())
+	}
+	return list
 }
 
 func (s *session) configure(args []js.Value) (any, error) {
@@ -114,6 +138,18 @@ func (s *session) setHidden(args []js.Value) (any, error) {
 	return nil, nil
 }
 
+func (s *session) recording([]js.Value) (any, error) {
+	var file bytes.Buffer
+	_, err := s.recorder.WriteTo(&file)
+	return bytesToJS(file.Bytes()), err
+}
+
+func bytesToJS(b []byte) js.Value {
+	data := js.Global().Get("Uint8Array").New(len(b))
+	js.CopyBytesToJS(data, b)
+	return data
+}
+
 func (s *session) leave([]js.Value) (any, error) {
 	s.link.SetProfile(netsim.Profile{}) // so that the lab does not lose the goodbye
 	s.player.Leave(s.advance(time.Now()))
@@ -143,9 +179,7 @@ func (l *line) ReadBatch(batch []transport.Datagram) (n int, _ error) {
 
 func (l *line) WriteBatch(batch []transport.Datagram) error {
 	for _, d := range batch {
-		data := js.Global().Get("Uint8Array").New(len(d.Data))
-		js.CopyBytesToJS(data, d.Data)
-		l.Call("send", data)
+		l.Call("send", bytesToJS(d.Data))
 	}
 	return nil
 }

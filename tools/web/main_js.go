@@ -16,9 +16,11 @@ import (
 //
 // It hands JavaScript the functions that static/api.d.ts describes. The browser waits while one of them runs, so
 // none may block: what needs the network is given to a goroutine.
+//
+// It is built twice, to play and, with the tag tickwire_replay, to view recordings. Each download is then smaller.
 func Main(games ...game.Rules) {
 	b := &bridge{games: games}
-	js.Global().Call("tickwireReady", map[string]any{"join": export(b.join), "profiles": profiles()})
+	js.Global().Call("tickwireReady", b.exports())
 	select {}
 }
 
@@ -68,22 +70,12 @@ func methods(functions map[string]func(args []js.Value) (any, error)) map[string
 	return object
 }
 
-// origin is the zero of the browser's performance.now.
-var origin = time.Now().Add(-milliseconds(js.Global().Get("performance").Call("now")))
-
 func milliseconds(v js.Value) time.Duration {
 	return time.Duration(v.Float() * float64(time.Millisecond))
 }
 
 func point(v js.Value, x, y string) page.Point {
 	return page.Point{X: v.Get(x).Float(), Y: v.Get(y).Float()}
-}
-
-func appendStrings(list []string, v js.Value) []string {
-	for i := range v.Length() {
-		list = append(list, v.Index(i).String())
-	}
-	return list
 }
 
 // A surface is a canvas, as static/paint.js wraps it.

@@ -1,9 +1,9 @@
 // What the Go side offers to the page; see the *_js.go files in the folder above.
 // Each function returns an Error if it fails. core.js turns that into an exception.
 
+/** game.wasm */
 interface Core {
   join(options: JoinOptions): Session | Error;
-  view(options: ViewOptions): Viewer | Error;
   /** The named links. Times are in milliseconds, and loss is a percentage. */
   profiles: { name: string; rtt: number; jitter: number; loss: number }[];
 }
@@ -40,7 +40,13 @@ interface Input {
   held: string[];
   pressed: string[];
   lines: string[];
-  pointer: { x: number; y: number } | null;
+  pointer: Point | null;
+}
+
+/** In CSS pixels. */
+interface Point {
+  x: number;
+  y: number;
 }
 
 interface Switches {
@@ -61,6 +67,7 @@ interface Status {
   help: string;
   takesLines: boolean;
   rtt: number;
+  jitter: number;
   delay: number;
   pending: number;
   frames: number;
@@ -71,6 +78,11 @@ interface Status {
   bytesUp: number;
   /** Where each player in view was drawn, in the game's units. */
   drawn?: { player: number; x: number; y: number }[];
+}
+
+/** replay.wasm */
+interface ReplayCore {
+  view(options: ViewOptions): Viewer | Error;
 }
 
 interface ViewOptions {
@@ -88,13 +100,13 @@ interface Viewer {
   frame(time: number): void;
   setSpeed(speed: number): void;
   seek(time: number): void;
-  step(ticks: number): void;
+  step(frames: number): void;
   /** Takes a player's number, or 0 for the free view. */
   watch(player: number): void;
   /** Moves the picture by some pixels, and magnifies it about a place on the canvas. */
-  move(dx: number, dy: number, zoom: number, x: number, y: number): void;
+  move(by: Point, zoom: number, about: Point): void;
   /** Selects the entity at a place on the canvas, or none. */
-  pick(x: number, y: number): void;
+  pick(at: Point): void;
 }
 
 interface ViewStatus {
@@ -115,6 +127,6 @@ declare class Go {
   run(instance: WebAssembly.Instance): Promise<void>;
 }
 
-declare var tickwireReady: (core: Core) => void;
+declare var tickwireReady: (core: any) => void;
 /** The session that is being played, for a script or the console. */
 declare var tickwire: Session | null;

@@ -1,10 +1,14 @@
 // Starts the Go side, and the small things that both pages need.
 
-/** @returns {Promise<Core>} */
-export async function loadCore() {
+/**
+ * Runs one of the two wasm files, and returns what it offers; see api.d.ts.
+ * @param {"game.wasm" | "replay.wasm"} file
+ * @returns {Promise<any>}
+ */
+export async function loadCore(file) {
   const go = new Go();
   // Not instantiateStreaming, which fails behind a proxy that gets the content type wrong.
-  const wasm = await (await get("game.wasm")).arrayBuffer();
+  const wasm = await (await get(file)).arrayBuffer();
   const { instance } = await WebAssembly.instantiate(wasm, go.importObject);
   return new Promise((resolve, reject) => {
     globalThis.tickwireReady = resolve;

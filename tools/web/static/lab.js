@@ -42,7 +42,7 @@ const GRAPHS = [
   { label: "down", unit: "kbit/s", least: 20, value: (_, rate) => rate("bytesDown") / 125 },
   { label: "up", unit: "kbit/s", least: 20, value: (_, rate) => rate("bytesUp") / 125 },
   { label: "frames", unit: "/s", least: 60, value: (_, rate) => rate("frames") },
-  { label: "interp. delay", unit: "ms", least: 50, value: (now) => Math.max(0, now.delay) },
+  { label: "delay", unit: "ms", least: 50, value: (now) => Math.max(0, now.delay) },
   { label: "corrections", unit: "/s", least: 5, value: (_, rate) => rate("corrections") },
 ];
 const GRAPH_POINTS = 60;

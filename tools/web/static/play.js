@@ -28,7 +28,7 @@ let loading = null;
 let stay = null;
 
 function load() {
-  loading ??= loadCore();
+  loading ??= loadCore("game.wasm");
   loading.catch(() => (loading = null)); // join reports it, and the next tries again
   return loading;
 }

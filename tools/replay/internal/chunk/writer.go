@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
@@ -71,7 +72,8 @@ func (w *Writer) Write(c Chunk, squeeze bool) error {
 	}
 	at := len(w.buf)
 	h := Head{Offset: w.offset + int64(at), Kind: c.Kind, Position: c.Position, Count: c.Count, raw: len(c.Body)}
-	if w.buf = w.buf[:at+headSize]; squeeze {
+	// A browser stores its chunks as they are, which keeps the deflater out of the page's download.
+	if w.buf = w.buf[:at+headSize]; squeeze && runtime.GOOS != "js" {
 		deflate(&w.buf, c.Body)
 		h.stored = len(w.buf) - at - headSize
 		h.deflated = h.stored < h.raw && h.raw <= maxRatio*h.stored

@@ -180,7 +180,7 @@ func (l *Lab) drawSelf(m inset, least float64) {
 			m.Line(m.at(ghost), m.at(drawn), 1, faded(violet, 0.5))
 			m.Circle(m.at(ghost), 11, faded(violet, 0.2))
 			m.ring(ghost, 11, violet)
-			m.caption(right, violet, "○ server, "+strconv.FormatFloat(reach/metre(l.r.Drawn, l.players.Table), 'f', 1, 64)+" m off")
+			m.caption(right, violet, "○ server")
 		}
 		if predicted := l.r.Predicted.World.Tables[l.players.Index]; !l.r.Options.NoPrediction {
 			if place := predicted.FirstOwned(l.r.Player); place >= 0 {

@@ -98,7 +98,7 @@ func (p *Player) Status() map[string]any {
 	status := map[string]any{
 		"state": p.Core.State().String(), "trouble": explain(p.Core.Err()), "player": int(p.Core.Player()),
 		"help": p.Page.Help, "takesLines": p.Page.TakesLines, "frames": p.frames,
-		"rtt": ms(s.Link.RTT), "delay": ms(s.InterpDelay), "pending": s.PendingInputs,
+		"rtt": ms(s.Link.RTT), "jitter": ms(s.Link.Jitter), "delay": ms(s.InterpDelay), "pending": s.PendingInputs,
 		"snapshots": s.Snapshots, "lost": s.LostSnapshots, "corrections": p.Lab.corrections,
 		"bytesDown": s.Link.BytesReceived + headers*s.Link.PacketsReceived, "bytesUp": s.Link.BytesSent + headers*s.Link.PacketsSent,
 	}

@@ -133,11 +133,6 @@ func position(t *schema.Table, lanes []int32) page.Point {
 	return page.Point{X: worth(fieldAt(t, x), lanes[x]), Y: worth(fieldAt(t, y), lanes[y])}
 }
 
-// metre returns a metre in the units of a table's position.
-func metre(s *engine.Step, t *schema.Table) float64 {
-	return worth(fieldAt(t, t.Pos[0]), 1) * float64(s.Setup.Schema.UnitsPerMetre)
-}
-
 func pt(x, y float64) page.Point { return page.Point{X: x, Y: y} }
 
 // faded returns an opaque colour with an opacity from 0 to 1.

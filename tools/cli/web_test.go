@@ -1,0 +1,98 @@
+//go:build !js
+
+package cli
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/internal/need"
+)
+
+// standInSite is a folder with the names of a built page. Package tools/web tests the real one.
+func standInSite(t *testing.T) string {
+	dir := t.TempDir()
+	for _, name := range []string{"game.wasm", "replay.wasm", "wasm_exec.js", "index.html", "replay.html"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("this is "+name), 0o600))
+	}
+	return dir
+}
+
+func fetchPage(t *testing.T, url string) string {
+	t.Helper()
+	response, err := http.Get(url)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Equal(t, http.StatusOK, response.StatusCode)
+	return string(body)
+}
+
+const loopbackLink = `in a browser: (http://127\.0\.0\.1:\d+/)`
+
+func TestWebServesOnLoopbackAndPrintsItsLink(t *testing.T) {
+	site, recording := standInSite(t), filepath.Join(t.TempDir(), "match.rec")
+	require.Zero(t, run(t, "sim", "--game=arena", "--bots=2", "--duration=2s", "--record", recording).status)
+	for _, c := range []struct {
+		args       []string
+		home, path string
+		has        string
+	}{
+		{[]string{"serve", "--listen=127.0.0.1:0", "--game=arena"}, "index.html", "match.json", `"game":"arena"`},
+		{[]string{"demo", "--bots=1", "--out", t.TempDir()}, "index.html", "connect", `"webTransport"`},
+		{[]string{"replay", "show", recording}, "replay.html", "marks.json", `"name":"join","count":2`},
+	} {
+		link := start(t, nil, append(c.args, "--web=:0", "--web-dir", site)...).await(t, loopbackLink)
+		assert.Equal(t, "this is "+c.home, fetchPage(t, link))
+		assert.Contains(t, fetchPage(t, link+c.path), c.has)
+	}
+}
+
+func TestWebMistakesGetOneClearLine(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer taken.Close()
+	for _, c := range []struct {
+		args   []string
+		status int
+		says   string
+	}{
+		{[]string{"--web-dir", standInSite(t)}, 2, "--web-dir needs --web"},
+		{[]string{"--web=:99999"}, 2, "is not an address"},
+		{[]string{"--web=:0", "--web-dir", t.TempDir()}, 1, "has no game.wasm"},
+		{[]string{"--web", taken.Addr().String(), "--web-dir", standInSite(t)}, 1, "already in use"},
+	} {
+		got := run(t, append([]string{"serve", "--listen=127.0.0.1:0"}, c.args...)...)
+		assert.Equal(t, c.status, got.status, c.args)
+		assert.Contains(t, got.stderr, c.says)
+	}
+}
+
+func TestPageIsBuiltOnFirstUseFromAnyFolderAndThenNeedsNoGo(t *testing.T) {
+	need.Long(t)
+	goEnv, err := exec.Command("go", "env", "GOCACHE").Output()
+	require.NoError(t, err)
+	program, cache := filepath.Join(t.TempDir(), "tickwire"), t.TempDir()
+	out, err := exec.Command("go", "build", "-o", program, "../tickwire").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	serve := func(env ...string) string {
+		cmd := exec.Command(program, "serve", "--listen=127.0.0.1:0", "--web=:0", "--duration=10ms")
+		cmd.Dir = t.TempDir()
+		cmd.Env = append(append(os.Environ(), "XDG_CACHE_HOME="+cache, "GOCACHE="+string(goEnv[:len(goEnv)-1])), env...)
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		assert.Regexp(t, loopbackLink, string(out))
+		return string(out)
+	}
+	serve()
+	assert.NotContains(t, serve("PATH="), "building the page")
+}

@@ -1,0 +1,95 @@
+//go:build !js
+
+package web
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/transport"
+)
+
+func read(t *testing.T, path ...string) []byte {
+	data, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return data
+}
+
+func TestEachWasmIsAtMostTwoMegabytesGzipped(t *testing.T) {
+	for name := range programs {
+		packed := read(t, built(t), name+".gz")
+		assert.LessOrEqual(t, len(packed), 2_000_000, name)
+		r, err := gzip.NewReader(bytes.NewReader(packed))
+		require.NoError(t, err)
+		unpacked, err := io.ReadAll(r)
+		require.NoError(t, err)
+		assert.True(t, bytes.Equal(read(t, built(t), name), unpacked), name)
+	}
+}
+
+func TestGlueIsTheCompilersOwn(t *testing.T) {
+	root, err := runGo(t.Context(), ".", "env", "GOROOT")
+	require.NoError(t, err)
+	assert.Equal(t, read(t, root, "lib", "wasm", "wasm_exec.js"), read(t, built(t), "wasm_exec.js"))
+}
+
+func TestBuildSaysWhatIsWrong(t *testing.T) {
+	source := t.TempDir()
+	for name, text := range map[string]string{"go.mod": "module broken\n", "main.go": "package main\n\nfunc main() { nothing() }\n"} {
+		require.NoError(t, os.WriteFile(filepath.Join(source, name), []byte(text), 0o600))
+	}
+	assert.ErrorContains(t, Build(t.Context(), source, t.TempDir()), "main.go:3:15: undefined: nothing")
+	assert.ErrorContains(t, Build(t.Context(), "testdata/page", source), "holds other files")
+	_, err := Match(source, "dots", transport.PublicKey{}, nil)
+	assert.ErrorContains(t, err, "has no game.wasm")
+	t.Setenv("PATH", "")
+	assert.ErrorContains(t, Build(t.Context(), source, t.TempDir()), "--web-dir")
+}
+
+func TestSiteServesOnlyThePageAndCompressesItsWasm(t *testing.T) {
+	site, err := Match(built(t), "dots", transport.PublicKey{}, nil)
+	require.NoError(t, err)
+	fetch := func(path string, header http.Header) *httptest.ResponseRecorder {
+		r, w := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+		r.Header = header
+		site.ServeHTTP(w, r)
+		return w
+	}
+	plain, packed := fetch("/game.wasm", http.Header{}), fetch("/game.wasm", http.Header{"Accept-Encoding": {"gzip, br"}})
+	assert.True(t, bytes.HasPrefix(plain.Body.Bytes(), []byte("\x00asm")))
+	assert.Equal(t, "gzip", packed.Header().Get("Content-Encoding"))
+	assert.Less(t, packed.Body.Len(), plain.Body.Len()/3)
+	assert.Equal(t, http.StatusNotModified, fetch("/game.wasm", http.Header{"If-None-Match": {plain.Header().Get("ETag")}}).Code)
+	assert.Equal(t, http.StatusNotFound, fetch("/go.mod", http.Header{}).Code)
+	assert.Contains(t, fetch("/", http.Header{}).Header().Get("Content-Security-Policy"), "script-src 'self'")
+}
+
+const (
+	emptyModule = "\x00asm\x01\x00\x00\x00"
+	// Two segments: "ab" at 1, and "c" at 5.
+	splitModule = emptyModule + "\x05\x01x" + "\x0b\x0e\x02" + "\x00\x41\x01\x0b\x02ab" + "\x00\x41\x05\x0b\x01c"
+)
+
+func TestDataSegmentsAreJoined(t *testing.T) {
+	assert.Equal(t, emptyModule+"\x05\x01x"+"\x0b\x0c\x01"+"\x00\x41\x00\x0b\x06\x00ab\x00\x00c", string(joinData([]byte(splitModule))))
+	for cut := len(emptyModule) + 4; cut < len(splitModule); cut++ {
+		assert.Equal(t, splitModule[:cut], string(joinData([]byte(splitModule[:cut]))))
+	}
+}
+
+func FuzzJoinData(f *testing.F) {
+	f.Add([]byte(splitModule))
+	f.Fuzz(func(t *testing.T, module []byte) {
+		once := joinData(module)
+		assert.True(t, bytes.Equal(once, joinData(once)))
+	})
+}

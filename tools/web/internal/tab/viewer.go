@@ -1,0 +1,149 @@
+package tab
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/page"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/replay"
+)
+
+// A Viewer plays a recording with the game's own drawing.
+type Viewer struct {
+	stage
+
+	playback *replay.Playback
+	watching game.Player
+	selected schema.ID
+	players  []replay.Player // as last reported
+	jumped   bool            // since the last frame, so that what the game remembers is of another time
+	stepped  bool            // the playback has been moved for this frame, and its events are yet to be drawn
+	speed    float64
+}
+
+// pickReach is how many pixels from an entity a click may be.
+const pickReach = 24
+
+// View starts at the recording's first frame, at normal speed. Without its rules, it is drawn from its schema.
+func View(recording *replay.Recording, rules game.Rules) (*Viewer, error) {
+	playback, err := recording.Play(replay.PlayOptions{Rules: rules})
+	return &Viewer{playback: playback, watching: recording.Info().Player, stepped: true, speed: 1}, err
+}
+
+// SetSpeed takes 1 for real time, and 0 to pause.
+func (v *Viewer) SetSpeed(speed float64) {
+	v.speed = speed
+	v.playback.SetSpeed(speed)
+}
+
+// Seek goes to a time in the match.
+func (v *Viewer) Seek(to time.Duration) {
+	v.playback.Seek(to)
+	v.jumped, v.stepped = true, true
+}
+
+// Step goes some frames forward or back.
+func (v *Viewer) Step(frames int) {
+	v.playback.Step(frames)
+	v.jumped, v.stepped = v.jumped || frames < 0, true
+}
+
+// Watch takes a player's view, or the free one, and gives the camera back to the game.
+func (v *Viewer) Watch(p game.Player) error {
+	if err := v.playback.Watch(p); err != nil {
+		return err
+	}
+	v.watching, v.jumped, v.Page.Fixed = p, true, false
+	return nil
+}
+
+// Move takes the camera over. It shifts the picture by some pixels, and magnifies it about a place on the screen.
+func (v *Viewer) Move(by page.Point, zoom float64, about page.Point) {
+	on := &v.Page
+	anchor := on.ToWorld(about)
+	if span := on.Camera.Span / zoom; span > 1e-3 && span < 1e10 {
+		on.Camera.Span = span
+	}
+	moved := on.ToWorld(pt(about.X+by.X, about.Y+by.Y))
+	on.Camera.Centre, on.Fixed = pt(on.Camera.Centre.X+anchor.X-moved.X, on.Camera.Centre.Y+anchor.Y-moved.Y), true
+}
+
+// Pick selects the entity that is drawn at a place on the screen, or none.
+func (v *Viewer) Pick(at page.Point) {
+	v.selected = 0
+	least := float64(pickReach)
+	for t := range placed(v.playback.Drawn().World) {
+		for place := range rows(t) {
+			// Of rows in one spot, that of the earlier table is usually the one that shows.
+			if d := distance(at, v.Page.ToScreen(position(t.Table, t.Lanes(place)))) + float64(t.Index); d < least {
+				v.selected, least = t.ID(place), d
+			}
+		}
+	}
+}
+
+// Frame lets real time pass, and draws.
+func (v *Viewer) Frame(elapsed time.Duration) {
+	before := v.playback.Time()
+	if !v.stepped && v.speed != 0 {
+		v.playback.Advance(elapsed)
+	}
+	if v.jumped {
+		v.Page.Memory, v.roster = nil, roster{}
+	}
+	s := v.playback.Drawn()
+	if !v.stepped && v.playback.Time() == before { // a still frame's events have been shown
+		s.World.ClearEvents()
+		s.Fired = s.Fired[:0]
+	}
+	v.Page.Time, v.jumped, v.stepped = v.playback.Time(), false, false
+	v.draw(s, engine.Player(v.watching))
+	if t, place := s.World.Find(v.selected); place >= 0 && len(t.Pos) > 0 {
+		v.Page.World.Arc(v.Page.ToScreen(position(t.Table, t.Lanes(place))), 18, 2, 0, 2*math.Pi, amber)
+	}
+}
+
+// Status returns what the page shows beside the picture. api.d.ts describes it.
+func (v *Viewer) Status() map[string]any {
+	p := v.playback
+	status := map[string]any{
+		"time": p.Time().Seconds(), "tick": uint32(p.Tick()), "watching": int(v.watching), "hasGame": p.HasGame(), "trouble": "",
+	}
+	if err := p.Err(); err != nil {
+		status["trouble"] = err.Error()
+	}
+	if players := p.Players(); !slices.Equal(players, v.players) {
+		list := []any{}
+		for _, player := range players {
+			list = append(list, map[string]any{"player": int(player.Number), "name": game.NewText32(player.Name).String()})
+		}
+		v.players, status["players"] = players, list
+	}
+	if t, place := p.Drawn().World.Find(v.selected); place >= 0 {
+		status["selected"] = v.describe(t, place)
+	}
+	return status
+}
+
+// describe leaves out the fields that the watched player is not sent, which would read as zero.
+func (v *Viewer) describe(t *engine.Table, place int) map[string]any {
+	title, fields := t.Name+" "+strconv.Itoa(t.ID(place).Slot()), []any{}
+	if owner := t.Owner(place); owner != 0 {
+		title += ", of player " + strconv.Itoa(int(owner))
+	}
+	for e := range v.playback.Entities() {
+		if schema.ID(e.ID) != t.ID(place) {
+			continue
+		}
+		for _, f := range e.Row.Fields() {
+			fields = append(fields, []any{f.Name, t.Row.Fields[t.Row.Index(f.Name)].Format(t.Lanes(place))})
+		}
+		break
+	}
+	return map[string]any{"title": title, "fields": fields}
+}

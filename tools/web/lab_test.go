@@ -1,0 +1,133 @@
+//go:build !js
+
+package web
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/web/testdata/dots"
+)
+
+type counts struct {
+	Snapshots   int `json:"snapshots"`
+	Corrections int `json:"corrections"`
+}
+
+// A reaction is the time from a key to the first frame in which the player is drawn somewhere else.
+type reaction struct {
+	Frames int     `json:"frames"`
+	Millis float64 `json:"millis"`
+	// Stalled says that the machine was so busy that the client stopped predicting, as it should.
+	Stalled bool `json:"stalled"`
+}
+
+// react waits until the player stands still, and presses a key that takes them one way along X.
+func (w *window) react(key string, way int) (r reaction) {
+	for r.Stalled = true; r.Stalled; {
+		w.run(`globalThis.still = {at: "", since: 0}`)
+		w.await(`(() => {
+			const at = JSON.stringify(drawn());
+			if (at !== still.at || stats().state !== "playing") still = {at, since: stats().snapshots};
+			return stats().snapshots - still.since >= 4;
+		})()`)
+		w.run(`globalThis.reaction = new Promise((resolve) => addEventListener("keydown", () => {
+			const [from, first, start] = [drawn().x, stats().frames, performance.now()];
+			let stalled = stats().state !== "playing";
+			const check = () => {
+				stalled ||= stats().state !== "playing";
+				if ((drawn().x - from) * %s <= 0) return requestAnimationFrame(check);
+				resolve({frames: stats().frames - first, millis: performance.now() - start, stalled});
+			};
+			requestAnimationFrame(check);
+		}, {once: true}))`, way)
+		w.keyDown(key)
+		r = get[reaction](w, `reaction`)
+		w.keyUp(key)
+	}
+	return r
+}
+
+func TestPredictionHidesTheRoundTrip(t *testing.T) {
+	chromium(t)
+	for _, carrier := range []string{"webtransport", "websocket"} {
+		t.Run(carrier, func(t *testing.T) {
+			m := startMatch(t, royale.Game, server.Config{Params: practice, SnapshotRate: 10})
+			w, _ := join(t, m.url+"?name=Ada&lab=1&carrier="+carrier)
+			w.set("rtt", 150)
+			w.await(`stats().rtt > 140`)
+			w.click("prediction")
+			without := w.react("KeyA", -1)
+			assert.Greater(t, without.Millis, 150.0)
+			w.click("prediction")
+			with := w.react("KeyD", 1)
+			assert.LessOrEqual(t, with.Frames, 2)
+			t.Logf("with prediction %+v, and without %+v", with, without)
+
+			w.clickAt(100, 200)
+			w.await(`shows("Your last shot: a miss")`)
+		})
+	}
+}
+
+func TestEachSwitchAndSliderHasItsEffect(t *testing.T) {
+	chromium(t)
+	m := startMatch(t, dots.Game, server.Config{SnapshotRate: 10})
+	bot, _ := m.addBot("Bob")
+	w, _ := join(t, m.url+"?name=Ada&lab=1")
+	flip := func(id string) {
+		t.Helper()
+		hint := get[string](w, `byId("hint").textContent`)
+		w.click(id)
+		w.await(`byId("hint").textContent !== %s`, hint)
+	}
+	w.set("rtt", 150)
+	w.await(`stats().rtt > 140 && stats().pending >= 9`)
+	w.await(`parseInt(document.querySelector('[data-graph="round trip"] b').textContent) > 140`)
+
+	// A snapshot has the bot at a multiple of its stride, so any other place was blended.
+	blended := func() int {
+		return get[int](w, `(async () => {
+			let count = 0;
+			for (let i = 0; i < 20; i++) count += await nextFrame().then(() => drawn(%s).x %% %s !== 0);
+			return count;
+		})()`, bot, dots.Stride)
+	}
+	w.set("delay", 400)
+	w.await(`Math.abs(stats().delay - 400) < 30 && !byId("auto").checked && shows("5 buffered")`)
+	assert.Greater(t, blended(), 5)
+	flip("interpolation")
+	w.set("delay", 0)
+	w.await(`stats().delay < 30`)
+	assert.Zero(t, blended())
+	flip("interpolation")
+
+	w.await(`shows("server")`)
+	flip("ghost")
+	w.run(`painted.clear()`)
+	w.await(`shows("predicted")`)
+	assert.False(t, get[bool](w, `shows("server")`))
+
+	// With reconciliation a run of ten snapshots needs no correction, unless the machine stalls. Without, each is one.
+	corrections := func(key string) int {
+		before := get[counts](w, `stats()`)
+		w.keyDown(key)
+		defer w.keyUp(key)
+		w.await(`stats().snapshots >= %s + 10`, before.Snapshots)
+		return get[counts](w, `stats()`).Corrections - before.Corrections
+	}
+	with := corrections("KeyD")
+	flip("reconciliation")
+	assert.Greater(t, corrections("KeyA"), with+1)
+	flip("reconciliation")
+
+	w.set("jitter", 100)
+	w.set("loss", 30)
+	w.await(`stats().jitter > 25 && stats().lost >= %s + 3`, get[int](w, `stats().lost`))
+	w.set("profile", "awful")
+	assert.Equal(t, "265 ms, 10 %", get[string](w, `byId("rtt-value").textContent + ", " + byId("loss-value").textContent`))
+	w.await(`stats().rtt > 230`)
+}
