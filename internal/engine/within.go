@@ -43,9 +43,7 @@ func (t *Table) Within(p grid.Point, r int32) (first, last int) {
 	t.unfiled = t.unfiled[:0]
 
 	first = len(t.searchStack)
-	if r >= 0 {
-		t.searchStack = t.near.Near(t.searchStack, p, int64(r))
-	}
+	t.searchStack = t.near.Near(t.searchStack, p, int64(r))
 	if len(t.searchStack) > first+1 {
 		slices.Sort(t.searchStack[first:])
 	}

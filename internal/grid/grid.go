@@ -1,7 +1,10 @@
 // Package grid finds the items near a point, at a cost that follows how many are near and not how many there are.
 package grid
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A Point is a place on the ground.
 type Point struct{ X, Y int32 }
@@ -14,26 +17,42 @@ func (p Point) Within(q Point, r int64) bool {
 }
 
 // A Grid files items, numbered from 0, under square cells. The cells wrap around a fixed table, so the world
-// needs no bounds and the grid allocates only for a higher item than it has met.
+// needs no bounds and the grid allocates only for a higher item than it was made for.
 type Grid struct {
 	cellBits, sideBits uint
-	heads              []int32 // each cell's first item, plus one
-	items              []item
+	heads              []int32 // each cell's first block, or 0
+	// A cell keeps its items in a chain of blocks, so that a search reads memory in runs. Only the first has room.
+	blocks []block // the first is unused
+	free   int32   // a chain of those that are spare
+	items  []item
+}
+
+const blockSize = 10 // which makes a block two cache lines
+
+type block struct {
+	next, count int32
+	entries     [blockSize]entry
+}
+
+type entry struct {
+	at   Point
+	item int32
 }
 
 type item struct {
-	at         Point
-	next, prev int32 // neighbours in the cell, plus one
-	filed      bool
+	at    Point
+	block int32 // 0 if it is not filed
+	index int32 // in the block
 }
 
 // New returns a grid for about the given number of items, which suits searches of about the given radius.
 func New(items int, radius int64) *Grid {
 	g := &Grid{
 		cellBits: uint(min(30, max(1, bits.Len64(uint64(radius)))-1)),
-		sideBits: uint(max(3, (bits.Len(uint(items))+1)/2)),
+		sideBits: uint(max(3, bits.Len(uint(items))/2-1)),
 	}
 	g.heads, g.items = make([]int32, 1<<(2*g.sideBits)), make([]item, items)
+	g.blocks = make([]block, 1, 2+items/blockSize+min(items, len(g.heads)))
 	return g
 }
 
@@ -51,7 +70,7 @@ func (g *Grid) At(i int) (Point, bool) {
 	if i >= len(g.items) {
 		return Point{}, false
 	}
-	return g.items[i].at, g.items[i].filed
+	return g.items[i].at, g.items[i].block != 0
 }
 
 // Put files the item at p, in place of wherever it was.
@@ -60,53 +79,71 @@ func (g *Grid) Put(i int, p Point) {
 		g.items = append(g.items, make([]item, i+1-len(g.items))...)
 	}
 	it, head := &g.items[i], g.cellAt(p)
-	if it.filed && g.cellAt(it.at) == head {
-		it.at = p
-		return
+	if it.block == 0 || g.cellAt(it.at) != head {
+		g.Remove(i)
+		if *head == 0 || g.blocks[*head].count == blockSize {
+			*head = g.newBlock(*head)
+		}
+		it.block, it.index = *head, g.blocks[*head].count
+		g.blocks[*head].count++
 	}
-	g.Remove(i)
-	*it = item{at: p, next: *head, filed: true}
-	if *head != 0 {
-		g.items[*head-1].prev = int32(i + 1)
+	it.at, g.blocks[it.block].entries[it.index] = p, entry{p, int32(i)}
+}
+
+func (g *Grid) newBlock(next int32) (b int32) {
+	if b = g.free; b == 0 {
+		b, g.blocks = int32(len(g.blocks)), append(g.blocks, block{})
 	}
-	*head = int32(i + 1)
+	g.free, g.blocks[b].next = g.blocks[b].next, next
+	return b
 }
 
 // Remove takes the item out, if it is in.
 func (g *Grid) Remove(i int) {
-	if i >= len(g.items) || !g.items[i].filed {
+	if i >= len(g.items) || g.items[i].block == 0 {
 		return
 	}
-	it := &g.items[i]
-	if it.next != 0 {
-		g.items[it.next-1].prev = it.prev
+	// The cell's newest entry fills the hole.
+	it, head := &g.items[i], g.cellAt(g.items[i].at)
+	first := &g.blocks[*head]
+	first.count--
+	moved := first.entries[first.count]
+	g.blocks[it.block].entries[it.index] = moved
+	g.items[moved.item].block, g.items[moved.item].index = it.block, it.index
+	it.block = 0
+	if first.count == 0 {
+		*head, first.next, g.free = first.next, g.free, *head
 	}
-	if it.prev != 0 {
-		g.items[it.prev-1].next = it.next
-	} else {
-		*g.cellAt(it.at) = it.next
-	}
-	it.filed = false
 }
 
-// Near appends to found the items that are at most r from p, which must not be negative. Their order depends on how they were filed.
-func (g *Grid) Near(found []int32, p Point, r int64) []int32 {
+// Near appends to found the items that are at most r from p. Their order depends on how they were filed.
+func (g *Grid) Near(found []int32, p Point, r int64) []int32 { return g.Ring(found, p, 0, r) }
+
+// Ring appends to found the items that are from inner to outer away from p.
+func (g *Grid) Ring(found []int32, p Point, inner, outer int64) []int32 {
+	inner, outer = max(inner, 0), min(outer, 1<<31-1)
+	if outer < inner {
+		return found
+	}
 	span := func(centre int32) (first, last int64) {
-		first = (int64(centre) - r) >> g.cellBits
-		return first, min((int64(centre)+r)>>g.cellBits, first+1<<g.sideBits-1)
+		first = (int64(centre) - outer) >> g.cellBits
+		return first, min((int64(centre)+outer)>>g.cellBits, first+1<<g.sideBits-1)
 	}
 	left, right := span(p.X)
 	top, bottom := span(p.Y)
-	r = min(r, 1<<31-1)
+	least, width := uint64(inner*inner), uint64(outer*outer-inner*inner)
 	for row := top; row <= bottom; row++ {
 		for column := left; column <= right; column++ {
-			for i := *g.cell(column, row); i != 0; i = g.items[i-1].next {
-				// Whether an item is near is a toss of a coin, so it is added and then perhaps taken back, with no branch.
-				at, n := g.items[i-1].at, len(found)
-				dx, dy := int64(at.X)-int64(p.X), int64(at.Y)-int64(p.Y)
-				dx, dy = min(max(dx, -dx), r+1), min(max(dy, -dy), r+1)
-				if found = append(found, i-1); uint64(dx*dx)+uint64(dy*dy) <= uint64(r*r) {
-					n++
+			for b := *g.cell(column, row); b != 0; b = g.blocks[b].next {
+				// Whether an entry counts is a toss of a coin, so each is written and then kept or not, with no branch.
+				n, entries := len(found), g.blocks[b].entries[:g.blocks[b].count]
+				found = slices.Grow(found, blockSize)[:n+blockSize]
+				for _, e := range entries {
+					dx, dy := int64(e.at.X)-int64(p.X), int64(e.at.Y)-int64(p.Y)
+					dx, dy = min(max(dx, -dx), outer+1), min(max(dy, -dy), outer+1)
+					if found[n] = e.item; uint64(dx*dx)+uint64(dy*dy)-least <= width {
+						n++
+					}
 				}
 				found = found[:n]
 			}
