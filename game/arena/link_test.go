@@ -16,16 +16,13 @@ import (
 func TestBotsPlayOverABadLink(t *testing.T) { sim.Check(t, Game, "awful") }
 
 func TestTenBotsTakeUnder20KbitsAndNeedNoCorrection(t *testing.T) {
-	const bots, seconds, headers = 10, 10, 28
 	link, err := netsim.Parse("clean")
 	require.NoError(t, err)
-	r, err := sim.Run(t.Context(), Game, sim.Config{Bots: bots, Duration: seconds * time.Second, Link: link})
+	r, err := sim.Run(t.Context(), Game, sim.Config{Bots: 10, Duration: 10 * time.Second, Link: link})
 	require.NoError(t, err)
-	assert.Less(t, (r.Server.BytesOut+headers*r.Server.PacketsOut)*8/(bots*seconds), int64(20_000))
-	for _, p := range r.Players {
-		assert.InDelta(t, 20*seconds, p.Stats().Snapshots, 10)
-		assert.Zero(t, p.Stats().Mispredicted)
-	}
+	assert.Less(t, *r.DownKbitS, 20.0)
+	assert.InDelta(t, 20, *r.SnapshotsPerS, 0.5)
+	assert.Zero(t, *r.MispredictedPct)
 }
 
 func TestRestingFoodCostsNoBits(t *testing.T) {

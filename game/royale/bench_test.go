@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/gametest"
+	"github.com/tickwire/tickwire/internal/need"
 )
 
 // understudy returns the game with bots that play back a tape of real ones, which costs next to nothing.
@@ -81,6 +82,9 @@ func BenchmarkBotMind(b *testing.B) {
 }
 
 func TestRulesAndBotsDoNotAllocate(t *testing.T) {
+	if need.Race {
+		t.Skip("code built for the race detector allocates where a normal build does not")
+	}
 	m := gametest.New(t, Game, gametest.Settings{})
 	m.JoinBots(100)
 	m.Run(20 * time.Second)
