@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 )
@@ -36,7 +37,7 @@ func hashLevel(level any) (uint64, error) {
 
 type levelHash struct {
 	sum     uint64
-	visited map[pointer]bool
+	visited map[pointer]int // in which order each was met, from 1
 	err     error
 }
 
@@ -52,8 +53,10 @@ func (h *levelHash) value(v reflect.Value) {
 	case kind == reflect.Invalid:
 		h.word(0)
 	case kind == reflect.Bool:
-		if h.word(1); v.Bool() {
+		if v.Bool() {
 			h.word(1)
+		} else {
+			h.word(0)
 		}
 	case v.CanInt():
 		h.word(uint64(v.Int()))
@@ -74,10 +77,11 @@ func (h *levelHash) value(v reflect.Value) {
 		h.value(v.Elem())
 	case kind == reflect.Pointer:
 		if h.visited == nil {
-			h.visited = map[pointer]bool{}
+			h.visited = map[pointer]int{}
 		}
-		if p := (pointer{v.Pointer(), v.Type()}); !h.visited[p] {
-			h.visited[p] = true
+		p := pointer{v.Pointer(), v.Type()}
+		if h.word(uint64(h.visited[p])); h.visited[p] == 0 {
+			h.visited[p] = len(h.visited) + 1
 			h.value(v.Elem())
 		}
 	case kind == reflect.Map:
@@ -91,10 +95,7 @@ func (h *levelHash) value(v reflect.Value) {
 func (h *levelHash) entries(v reflect.Value) {
 	var total uint64
 	for it := v.MapRange(); it.Next(); {
-		entry := levelHash{visited: map[pointer]bool{}}
-		for p := range h.visited {
-			entry.visited[p] = true
-		}
+		entry := levelHash{visited: maps.Clone(h.visited)}
 		entry.value(it.Key())
 		entry.value(it.Value())
 		total += entry.sum
