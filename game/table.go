@@ -113,11 +113,14 @@ func (t Table[T]) Owned(p Player) iter.Seq2[ID, T] {
 
 // Within yields the entities at most radius from (x, y), whatever their height, at a cost that follows how many
 // are near. The table must have a position; a float position counts in its steps.
+//
+// It sees what was written through the pointers of the table's last 8 calls of Edit. To move a row through an older
+// pointer after a search, call Edit again.
 func (t Table[T]) Within(x, y, radius int32) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		first, last := t.t.Whole().Within(grid.Point{X: x, Y: y}, radius)
 		for i := first; i < last; i++ {
-			if place := t.t.Found(i); t.t.ID(place) != 0 && !yield(ID(t.t.ID(place)), *(*T)(t.t.Read(place))) {
+			if place := t.t.Found(i); place >= 0 && !yield(ID(t.t.ID(place)), *(*T)(t.t.Read(place))) {
 				break
 			}
 		}

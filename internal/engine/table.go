@@ -47,6 +47,10 @@ type Table struct {
 	near        *grid.Grid // made by the first call of Within
 	unfiled     []int32
 	searchStack []int32
+	// held is a ring of the places last given to Edit. The game may yet write to them, so each search files them anew.
+	// Doing that for every edited row would make a loop of edits and searches quadratic.
+	held  [8]int32
+	edits uint8
 }
 
 type slot struct {
@@ -174,13 +178,15 @@ func (t *Table) Edit(place int) unsafe.Pointer {
 		t.edited = append(t.edited, int32(place))
 		t.world.unsettled |= 1 << t.Index
 	}
+	t.held[int(t.edits)%len(t.held)] = int32(place)
+	t.edits++
 	t.unfile(place)
 	return t.Struct(place)
 }
 
 // Add makes a row, which the caller must fill through Edit, and returns its place, or -1 if the table is full.
 func (t *Table) Add(owner Player) int {
-	if t.count == len(t.slots) {
+	if t.count >= min(len(t.slots), t.Capacity) {
 		return -1
 	}
 	place, born := t.freePlace(), t.world.nextBirth()

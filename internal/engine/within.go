@@ -29,6 +29,11 @@ func (t *Table) Within(p grid.Point, r int32) (first, last int) {
 	for place := 0; t.Refresh != nil && place < t.end; place++ {
 		t.Refresh(place)
 	}
+	for _, place := range t.held {
+		if int(place) < t.end && t.slots[place].marks&markEdited != 0 {
+			t.unfile(int(place))
+		}
+	}
 	for _, place := range t.unfiled {
 		s := &t.slots[place]
 		if s.marks &^= markUnfiled; s.id == 0 {
@@ -47,11 +52,14 @@ func (t *Table) Within(p grid.Point, r int32) (first, last int) {
 	if len(t.searchStack) > first+1 {
 		slices.Sort(t.searchStack[first:])
 	}
+	for i := first; i < len(t.searchStack); i++ {
+		t.searchStack[i] = int32(t.ID(int(t.searchStack[i]))) // a place may be taken by another row meanwhile
+	}
 	return first, len(t.searchStack)
 }
 
-// Found returns a place that Within found.
-func (t *Table) Found(i int) int { return int(t.searchStack[i]) }
+// Found returns the place of a row that Within found, or -1 if it has gone since.
+func (t *Table) Found(i int) int { return t.Place(schema.ID(t.searchStack[i])) }
 
 // EndSearch forgets what Within found.
 func (t *Table) EndSearch(first int) { t.searchStack = t.searchStack[:first] }
