@@ -91,8 +91,8 @@ func newEmptyMatch(setup *Setup, settings MatchSettings) *Match {
 	m.commands = newCommandRooms(setup.Rules)
 	m.step = NewStep(setup, m.World)
 	m.step.Match, m.step.Fired = m, make([]Shot, 0, 2*setup.MaxPlayers)
-	m.World.OnClamp = func(t *Table, field int) {
-		m.mistake(mistake{t, t.Row.Fields[field].Name, "%s.%s was set outside its range, and clamped"})
+	m.World.OnClamp = func(name, field string) {
+		m.mistake(mistake{name, field, "%s.%s was set outside its range, and clamped"})
 	}
 	return m
 }
@@ -263,26 +263,23 @@ func (m *Match) Hash() uint64 {
 func (m *Match) CheckMoves() {
 	const stray = "Move wrote to %s (%s), which its player does not predict: do that in Act or Update"
 	w := m.World
-	w.OnStray = func(t *Table, what string) { m.mistake(mistake{t, what, stray}) }
+	w.OnStray = func(t *Table, what string) { m.mistake(mistake{t.Name, what, stray}) }
 	w.OnMoveWrite = func(t *Table, place int, before []int32) {
 		after := t.Lanes(place)
 		for i := range t.Row.Fields {
 			f := &t.Row.Fields[i]
 			if !t.Predicts(w.mover, place) && !slices.Equal(before[f.Lane:f.Lane+f.Lanes], after[f.Lane:f.Lane+f.Lanes]) {
-				m.mistake(mistake{t, f.Name, stray})
+				m.mistake(mistake{t.Name, f.Name, stray})
 			}
 		}
 	}
 }
 
-type mistake struct {
-	table        *Table
-	what, format string
-}
+type mistake struct{ where, what, format string }
 
 func (m *Match) mistake(k mistake) {
 	if !m.mistaken[k] {
 		m.mistaken[k] = true
-		m.Mistakes = append(m.Mistakes, fmt.Sprintf(k.format, k.table.Name, k.what))
+		m.Mistakes = append(m.Mistakes, fmt.Sprintf(k.format, k.where, k.what))
 	}
 }

@@ -123,6 +123,9 @@ func (r *Rules) ParamValues(given map[string]int) ([]int, error) {
 		if value < p.Min || value > p.Max {
 			return nil, fmt.Errorf("param %s is %d, but must be from %d to %d", p.Name, value, p.Min, p.Max)
 		}
+		if slices.Contains(names[:i], p.Name) {
+			return nil, fmt.Errorf("two params are named %q", p.Name)
+		}
 		values[i], names[i] = value, p.Name
 	}
 	for name := range given {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -123,5 +124,51 @@ func (r *Rules) Schema(maxPlayers int) (*schema.Schema, error) {
 		}
 		s.Commands = append(s.Commands, command)
 	}
-	return s, s.Validate()
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	return s, cmp.Or(checkEventFields(s), checkUnits(s))
+}
+
+// checkEventFields refuses a field that its tag would not keep secret: an event is coded once for its whole audience.
+func checkEventFields(s *schema.Schema) error {
+	for _, e := range s.Events {
+		for _, f := range e.Type.Fields {
+			if f.Audience > e.Audience && f.Audience != schema.Server {
+				return fmt.Errorf("event %s: all who hear of it would be sent %s: move that field's owner or team tag to the event", e.Name, f.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// checkUnits refuses positions in different steps, if distance decides what is sent. A row of any table may be a
+// player's eye, and its lanes are compared with those of every other as they are.
+func checkUnits(s *schema.Schema) (err error) {
+	var first string
+	var unit float64
+	near := false
+	check := func(name string, scope *schema.Scope, t *schema.Type) {
+		if near = near || scope.Near > 0; len(scope.Pos) == 0 {
+			return
+		}
+		x := t.Fields[slices.IndexFunc(t.Fields, func(f schema.Field) bool { return f.Lane == scope.Pos[0] })]
+		if step := cmp.Or(x.Step, 1); first == "" {
+			first, unit = name, step
+		} else if step != unit && err == nil {
+			err = fmt.Errorf("the positions of %s and %s go in steps of %v and %v, but near needs one step for all", first, name, unit, step)
+		}
+	}
+	for i := range s.Tables {
+		check(s.Tables[i].Name, &s.Tables[i].Scope, &s.Tables[i].Row)
+	}
+	for i := range s.Events {
+		if e := &s.Events[i]; e.Near > 0 {
+			check(e.Name, &e.Scope, &e.Type)
+		}
+	}
+	if !near {
+		return nil
+	}
+	return err
 }

@@ -318,7 +318,7 @@ func (t *Table) settle() {
 			before = append(w.scratch[:0], lanes...)
 		}
 		if field := t.rules.Pack(t.Struct(place), lanes); field >= 0 && w.OnClamp != nil {
-			w.OnClamp(t, field)
+			w.OnClamp(t.Name, t.Row.Fields[field].Name)
 		}
 		if before != nil {
 			w.OnMoveWrite(t, place, before)

@@ -19,7 +19,7 @@ type World struct {
 	Events []Event
 
 	// OnClamp, if set, hears of each field that the game set outside its range.
-	OnClamp func(t *Table, field int)
+	OnClamp func(tableOrEvent, field string)
 	// OnMoveWrite, if set, hears of each row that Move edited, with its lanes from before.
 	OnMoveWrite func(t *Table, place int, before []int32)
 	// OnStray, if set, hears when Move adds, removes or hands over a row that its player does not predict.
@@ -104,7 +104,9 @@ func (w *World) Unpacked(table int, lanes []int32) unsafe.Pointer {
 func (w *World) Emit(kind int, owner Player) {
 	rules := &w.Setup.Rules.Events[kind]
 	lanes := w.newEventLanes(rules.Type.Lanes)
-	rules.Pack(w.Spare(), lanes)
+	if field := rules.Pack(w.Spare(), lanes); field >= 0 && w.OnClamp != nil {
+		w.OnClamp(rules.Name, rules.Type.Fields[field].Name)
+	}
 	w.Events = append(w.Events, Event{Kind: kind, Owner: owner, Mover: w.mover, Input: w.input, Lanes: lanes})
 }
 
