@@ -28,13 +28,13 @@ const mostReplies = 4096
 type commands struct {
 	last    Request
 	spent   time.Time // the time up to which the allowance has been used
-	now     time.Time // of the last update
+	now     time.Time // of the last Update or Poll
 	replies []Reply
 	fresh   int // how many of the replies have come since the last update
 	buf     []byte
 }
 
-// Send sends one of the game's commands, reliably and in order, with the next Update.
+// Send sends one of the game's commands, reliably and in order, with the next Update or Poll.
 // It fails until the client has a Player, and for a value that is out of its range.
 func (c *Core) Send(command any) (Request, error) {
 	switch {
@@ -81,8 +81,7 @@ func (c *Core) sendControl(message wire.Control) (err error) {
 
 // sendOutbox sends what the game's Bot, or its controls, gave to Step.Send. They have nobody to hear of an error,
 // so a command over the limit is dropped, and any other error closes the client.
-func (c *Core) sendOutbox(now time.Time) {
-	c.commands.now = now
+func (c *Core) sendOutbox() {
 	step := c.replica.Drawn
 	for _, command := range step.Outbox {
 		if _, err := c.Send(command); err != nil && !errors.Is(err, ErrTooFast) {

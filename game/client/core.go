@@ -92,7 +92,7 @@ func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error
 		c.replica.Update(now.Sub(c.epoch), lanes)
 		c.showReplies()
 		c.record(replica.CallUpdate, now, nil)
-		c.sendOutbox(now)
+		c.sendOutbox()
 		c.sendInputs(now)
 	}
 	c.flush(now, carrier)
@@ -142,6 +142,7 @@ func (c *Core) pack(input any) ([]int32, error) {
 }
 
 func (c *Core) receive(now time.Time, carrier transport.Carrier) {
+	c.commands.now = now
 	// The bound is for a flood. It is more than a socket holds after any stall.
 	for range 8192 / len(c.in) {
 		n, err := carrier.ReadBatch(c.in[:])
