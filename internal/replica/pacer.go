@@ -40,7 +40,7 @@ func (p *pacer) observe(queue int, shift span) {
 
 // advance returns how many inputs are due.
 func (p *pacer) advance(elapsed time.Duration) int {
-	if elapsed > 4*longestFrame {
+	if elapsed > 4*longestFrame+p.rate.duration(oneTick) {
 		elapsed = 0 // the program was frozen: it carries on from here, and does not fast-forward
 	}
 	passed := min(p.rate.span(elapsed), p.rate.span(longestFrame)+oneTick)
