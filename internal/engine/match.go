@@ -37,7 +37,7 @@ type Match struct {
 	Replies   []Command
 	Kicks     []Kick
 	BadClaims []Player // one entry for each claim that was refused
-	// TeamsChanged says that somebody changed team on this tick.
+	// TeamsChanged says that somebody joined or left a team on this tick.
 	TeamsChanged bool
 	// Mistakes lists, once each and for the whole match, what the game's code did that it should not.
 	Mistakes []string
@@ -217,6 +217,7 @@ func (m *Match) leave(p Player) {
 			}
 		}
 	}
+	m.TeamsChanged = m.TeamsChanged || m.Seats[p].Team != 0
 	m.Seats[p] = Seat{}
 	m.Players--
 }

@@ -27,9 +27,9 @@ type Hub struct {
 	match   *engine.Match
 	sources []source // the tables that are sent, in order
 	byTable []*source
-	feeds   []*Feed // by player
-	teams   map[int][]*Feed
-	window  int // how many snapshots a feed remembers
+	feeds   []*Feed                 // by player
+	teams   map[int][]engine.Player // with those who are away, whose rows their mates are still sent
+	window  int                     // how many snapshots a feed remembers
 
 	// listeners has each viewer's anchor for events, which may be listenerSlack from the truth.
 	listeners     *grid.Grid
@@ -75,7 +75,7 @@ type entity struct {
 func NewHub(m *engine.Match, snapshotRate int) *Hub {
 	h := &Hub{
 		Codebook: newCodebook(m.Setup), match: m, byTable: make([]*source, len(m.World.Tables)),
-		feeds: make([]*Feed, m.Setup.MaxPlayers+1), teams: map[int][]*Feed{}, serial: 2,
+		feeds: make([]*Feed, m.Setup.MaxPlayers+1), teams: map[int][]engine.Player{}, serial: 2,
 		window: 16, stirred: make([]uint32, m.Setup.MaxPlayers+1), found: make([]int32, 0, 1024),
 	}
 	for h.window < engine.HistorySeconds*snapshotRate {

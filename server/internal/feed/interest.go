@@ -98,8 +98,10 @@ func (h *Hub) tellOwners(owner engine.Player, do func(*Feed)) {
 		return
 	}
 	if team := h.match.Seats[owner].Team; team != 0 {
-		for _, f := range h.teams[team] {
-			do(f)
+		for _, mate := range h.teams[team] {
+			if f := h.feeds[mate]; f != nil {
+				do(f)
+			}
 		}
 	} else if f := h.feeds[owner]; f != nil {
 		do(f)
@@ -208,11 +210,10 @@ func (h *Hub) regroup() (regrouped []*Feed) {
 	}
 	h.rosterMoved = false
 	before := h.teams
-	h.teams = make(map[int][]*Feed, len(before))
-	for _, f := range h.feeds {
-		if f != nil && h.match.Seats[f.player].Team != 0 {
-			team := h.match.Seats[f.player].Team
-			h.teams[team] = append(h.teams[team], f)
+	h.teams = make(map[int][]engine.Player, len(before))
+	for p := range h.match.Seats {
+		if team := h.match.Seats[p].Team; team != 0 {
+			h.teams[team] = append(h.teams[team], engine.Player(p))
 		}
 	}
 	for _, f := range h.feeds {
@@ -232,13 +233,13 @@ func (h *Hub) regroup() (regrouped []*Feed) {
 func (h *Hub) reconsiderTeam(f *Feed) {
 	for i := range h.sources {
 		s := &h.sources[i]
-		owned := func(mate *Feed) {
-			for slot := s.FirstOwned(mate.player); slot >= 0; slot = s.NextOwned(slot) {
+		owned := func(mate engine.Player) {
+			for slot := s.FirstOwned(mate); slot >= 0; slot = s.NextOwned(slot) {
 				h.reconsider(f, s, slot)
 			}
 		}
+		owned(f.player)
 		if s.Audience != schema.Team && !s.Allies && !s.hasTeamFields {
-			owned(f)
 			continue
 		}
 		t := &f.tables[i]
@@ -251,7 +252,9 @@ func (h *Hub) reconsiderTeam(f *Feed) {
 				h.reconsider(f, s, g.id.Slot())
 			}
 		}
-		h.tellOwners(f.player, owned)
+		for _, mate := range h.teams[f.team] {
+			owned(mate)
+		}
 	}
 }
 
