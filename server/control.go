@@ -9,12 +9,17 @@ import (
 	"github.com/tickwire/tickwire/transport"
 )
 
-// tellOutcome passes on what the tick has produced beside its state.
-func (s *Server) tellOutcome() {
-	m := s.match
-	for _, reply := range m.Replies {
+// tellReplies answers the tick's requests. It runs before startFeeds, so that a client which has just taken over a
+// seat is not told what the one before it asked.
+func (s *Server) tellReplies() {
+	for _, reply := range s.match.Replies {
 		s.tell(s.seats[reply.Player], wire.CommandChannel, &wire.Reply{Command: reply.Kind, Request: reply.Number, Lanes: reply.Lanes})
 	}
+}
+
+// tellOutcome passes on what else the tick has produced beside its state.
+func (s *Server) tellOutcome() {
+	m := s.match
 	for i := range m.Shots {
 		shot := &m.Shots[i]
 		if s.stats.Shots++; shot.Target != 0 {

@@ -231,6 +231,7 @@ func (s *Server) step() (snapshots bool, crash error) {
 	} else {
 		s.play()
 	}
+	s.tellReplies()
 	s.startFeeds()
 	s.hub.Observe()
 	s.tellOutcome()
