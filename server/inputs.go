@@ -178,7 +178,11 @@ func (s *Server) makeUpInput(p *seat) {
 	}
 	q.credit, q.madeUp = q.credit-1, true
 	s.frame.Inputs = append(s.frame.Inputs, engine.Input{Player: p.player, Number: uint32(s.match.Tick), MadeUp: true, Lanes: lanes})
-	s.views = append(s.views, view{q.lastView, p.feed, feed.Late})
+	standing := feed.Sound
+	if s.match.Tick.Sub(q.lastView.Tick) >= s.limits.rewind {
+		standing = feed.Late
+	}
+	s.views = append(s.views, view{q.lastView, p.feed, standing})
 }
 
 // sights is the server as the match sees it when it rewinds.

@@ -135,6 +135,13 @@ func (m *Match) rewoundBoxes(boxes []HitBox, shot *Shot) []HitBox {
 		}
 		look := m.look(shot.input, i)
 		for _, sample := range look.Samples {
+			if place := t.Place(sample.ID); t.Shared && place >= 0 {
+				// The shooter predicted it, so it was drawn close to where it is now, and not in the past.
+				if t.Owner(place) != shot.Shooter {
+					boxes = m.step.HitBoxes(boxes, t, place)
+				}
+				continue
+			}
 			lanes := m.Rewind(&look, sample)
 			if lanes != nil && Player(lanes[len(lanes)-schema.OwnerLane]) != shot.Shooter {
 				boxes = named(t.rules.HitBoxes(m.step, m.World.Unpacked(i, lanes), boxes), len(boxes), sample.ID)
