@@ -20,6 +20,7 @@ type seat struct {
 	conn     *transport.Conn // nil while the seat is kept for a player who dropped
 	feed     *feed.Feed      // nil until the tick on which the connection joins has been stepped
 	inputs   inputQueue
+	owed     int // bytes by which its snapshots are ahead of MaxBandwidth
 	player   engine.Player
 	verdicts bool // the client wants to hear how its shots were judged
 

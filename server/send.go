@@ -115,10 +115,16 @@ func (w *worker) serve() {
 			continue
 		}
 		header := wire.Header{LastInput: p.inputs.applied, Queue: p.inputs.len(), Idle: p.inputs.madeUp}
-		budget := min(most, p.conn.Budget(s.now, interval))
+		// What is too large for one snapshot's share of the bandwidth borrows from the next ones.
+		allowed := most - p.owed
+		if p.owed == 0 {
+			allowed += p.feed.Lacks()
+		}
+		budget := min(allowed, p.conn.Budget(s.now, interval))
 		coming.FetchPart(1, 4)
 		snapshot, err := w.packer.Snapshot(p.feed, header, budget)
 		coming.FetchPart(2, 4)
+		p.owed = max(0, p.owed+len(snapshot)-most)
 		switch {
 		case err != nil || p.feed.Overflowed():
 			w.failed = append(w.failed, p)

@@ -35,6 +35,8 @@ func newEventQueue() eventQueue {
 
 func (q *eventQueue) len() int { return len(q.waiting) - q.head }
 
+func (q *eventQueue) toSend() []event { return q.waiting[q.head+int(q.unsent-q.acked):] }
+
 // Overflowed reports whether more than MaxEvents have piled up, so that the client can never be told them all.
 func (f *Feed) Overflowed() bool { return f.events.overflowed }
 
@@ -87,7 +89,7 @@ func (q *eventQueue) write(w *wire.SnapshotWriter, now schema.Tick, budget int) 
 		return q.unsent
 	}
 	w.BeginEvents(q.unsent)
-	rest, limit := q.waiting[q.head+int(q.unsent-q.acked):], budget
+	rest, limit := q.toSend(), budget
 	next = q.unsent
 	for ; len(rest) > 0; rest, next, limit = rest[1:], next+1, budget/2 {
 		e := &rest[0]

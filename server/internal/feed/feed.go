@@ -25,6 +25,7 @@ type Feed struct {
 	ackedTick schema.Tick
 	anyAcked  bool
 	short     bool         // the last snapshot had room for under half of what was waiting
+	lacks     int          // the bits of the largest row or event that it left out for its size
 	tables    []ghostTable // as Hub.sources
 	// carried is a ring of the handles that the snapshots in sent had records for.
 	carried    []handleWord
@@ -71,6 +72,9 @@ func newFeed(h *Hub, p engine.Player) *Feed {
 
 // Sent returns the number of the newest snapshot.
 func (f *Feed) Sent() uint32 { return f.next - 1 }
+
+// Lacks returns how many more bytes the next snapshot needs, if the last had a row or an event that was too large for it.
+func (f *Feed) Lacks() int { return (f.lacks + 7) / 8 }
 
 // Sends reports whether the entity is in the client's interest.
 func (f *Feed) Sends(id schema.ID) bool {

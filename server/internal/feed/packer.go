@@ -61,10 +61,13 @@ func (p *Packer) Snapshot(f *Feed, header wire.Header, budget int) ([]byte, erro
 	if f.anyAcked {
 		header.BaseAge = uint32(header.Tick - f.ackedTick)
 	}
-	p.header = header
+	p.header, f.lacks = header, 0
 
 	if f.short || !p.writeAll() {
 		p.writeBest()
+	}
+	if q := &f.events; p.nextEvent == q.unsent && len(q.toSend()) > 0 {
+		f.lacks += int(q.toSend()[0].bits)
 	}
 	sent := snapshot{tick: header.Tick, complete: p.complete, firstEvent: f.events.unsent, nextEvent: p.nextEvent}
 	f.events.unsent = p.nextEvent // first, as remember may give up on an old snapshot and go back

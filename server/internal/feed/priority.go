@@ -127,7 +127,9 @@ func (p *Packer) fit(taken, room int) int {
 	for i, misses := taken, 0; i < len(t.ranked) && misses < 4; i++ {
 		cost := p.cost(t.ranked[i], gap)
 		if cost > room {
-			misses++
+			if misses++; cost > p.budget/2 {
+				p.feed.lacks = max(p.feed.lacks, cost)
+			}
 			continue
 		}
 		room -= cost
