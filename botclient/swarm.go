@@ -55,7 +55,7 @@ type Config struct {
 	// which may begin in an outage.
 	DialTimeout time.Duration
 
-	// Workers is how many goroutines drive the bots. The default is one for each 1,000, up to GOMAXPROCS.
+	// Workers is how many goroutines drive the bots. The default is one for each 500, up to GOMAXPROCS.
 	Workers int
 	// Record, if set, is called before each connection, from any goroutine. The connection's client gets the recorder,
 	// and done is called when it has ended. The name is unique in the run, and safe as a file's.
@@ -85,8 +85,8 @@ type Progress struct {
 const (
 	maxLinks  = 1024
 	maxWeight = 10_000
-	// botsPerWorker is what one core can drive at 60 Hz.
-	botsPerWorker = 1000
+	// botsPerWorker leaves a core time to spare at 60 Hz. A second worker costs wake-ups, so small swarms have one.
+	botsPerWorker = 500
 	// noLink names the network as it is.
 	noLink = "none"
 )
@@ -182,6 +182,9 @@ func Run(ctx context.Context, rules game.Rules, address string, config Config) (
 		reports[i] = w.report
 	}
 	cause, _ := errors.AsType[failure](context.Cause(ctx))
+	if ctx.Err() == nil && !s.answered.Load() {
+		cause.error = s.unreachable(nil) // the run was shorter than the time-out
+	}
 	return Merge(reports...), cause.error
 }
 

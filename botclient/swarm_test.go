@@ -2,6 +2,7 @@ package botclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"log/slog"
 	"net/netip"
@@ -122,8 +123,8 @@ func TestTheWrongGameIsRefusedByName(t *testing.T) {
 func TestASilentServerEndsTheWholeRunAtItsFirstTimeOut(t *testing.T) {
 	t.Parallel()
 	silent := loopbackSocket(t).LocalAddr().String()
-	for _, config := range []Config{{Ramp: time.Hour}, {TokenKey: transport.NewTokenKey()}} {
-		config.DialTimeout = 200 * time.Millisecond
+	for _, config := range []Config{{Ramp: time.Hour}, {TokenKey: transport.NewTokenKey()}, {Duration: 100 * time.Millisecond, DialTimeout: time.Hour}} {
+		config.DialTimeout = cmp.Or(config.DialTimeout, 200*time.Millisecond)
 		_, err := Run(t.Context(), arena.Game, silent, config)
 		assert.ErrorContains(t, err, "no answer from "+silent)
 	}

@@ -51,7 +51,7 @@ func (a *app) botsCommand() *cobra.Command {
 	serverKeyFlag(flags, &o.config.ServerKey, "the server's public key, to pin")
 	flags.StringVar(&o.tokenKeyFile, "token-key", "", "a `file` with the server's token key, for the bots to mint their own tokens")
 	durationFlag(flags, &o.config.DialTimeout, "dial-timeout", "how long to wait for the server's first answer (default: 4s, or 15s on a --link)")
-	intFlag(flags, &o.config.Workers, "workers", 1, 256, "goroutines that drive the bots (default: one for each 1,000, up to the cores)")
+	intFlag(flags, &o.config.Workers, "workers", 1, 256, "goroutines that drive the bots (default: one for each 500, up to the cores)")
 	flags.StringVar(&o.html, "html", "", htmlUsage)
 	flags.StringVar(&o.record, "record", "", "record each bot in this `folder`, for replay")
 	o.limits.add(flags, botclient.Report{})
