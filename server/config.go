@@ -45,6 +45,7 @@ type Config struct {
 	RejoinGrace time.Duration
 
 	// Key, Instance, TokenKey, Timeout, MaxRTT, HandshakeRate, KeyLog and Rand are those of [transport.Config].
+	// The default HandshakeRate follows MaxPlayers, from 250 to 800 a second.
 	Key             transport.PrivateKey
 	Instance        string
 	TokenKey        transport.TokenKey
@@ -118,6 +119,7 @@ func (c *Config) settle(rules *engine.Rules) error {
 	c.MaxPlayers = cmp.Or(c.MaxPlayers, 100)
 	c.TickRate = cmp.Or(c.TickRate, rules.TickRate)
 	c.SnapshotRate = cmp.Or(c.SnapshotRate, min(cmp.Or(rules.SnapshotRate, c.TickRate), c.TickRate))
+	c.HandshakeRate = cmp.Or(c.HandshakeRate, c.handshakeRate())
 	c.RewindLimit = cmp.Or(c.RewindLimit, time.Second)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	for c.Seed == 0 {
@@ -143,6 +145,14 @@ func (c *Config) settle(rules *engine.Rules) error {
 		return fmt.Errorf("the rejoin grace is %v, but cannot be negative", c.RejoinGrace)
 	}
 	return nil
+}
+
+// handshakeRate lets everyone in within a second or two, and no faster. A join costs about 0.4 ms in all, so at the
+// transport's own rate the ticks in which 100 players join take four times as long as the rest.
+func (c *Config) handshakeRate() int {
+	const least, most = 250, 800
+	// A tick can use only a fiftieth of a second's rate, so slower ticks need more.
+	return min(max(c.MaxPlayers, least*50/min(max(c.TickRate, 1), 50)), most)
 }
 
 // ticks returns the whole number of ticks that is nearest to d, and at least 1.
