@@ -1,0 +1,69 @@
+package engine_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+)
+
+type (
+	plane struct {
+		X       int32 `net:"min=-2000000000,max=2000000000,lerp,rate=V"`
+		V       int16
+		Heading int16 `net:"min=-180,max=179,angle"`
+	}
+	airspace struct {
+		Gliders game.Table[plane] `net:"cap=1"`
+		Rockets game.Table[plane] `net:"cap=1,extrapolate=fly"`
+		Blimps  game.Table[plane] `net:"cap=1,extrapolate=stay"`
+	}
+)
+
+func (p plane) lanes() []int32 { return []int32{p.X, int32(p.V), int32(p.Heading), 0, 0, 0} }
+
+func blenders(t *testing.T, tickRate int) []*engine.Blender {
+	return newMatch(t, game.Game[airspace, struct{}]{Name: "air", TickRate: tickRate}, engine.MatchSettings{}).Setup.Blenders
+}
+
+func TestBlendIsAStraightLineAndTheShortWayRound(t *testing.T) {
+	b := blenders(t, 60)[0]
+	anyPlane := rapid.Custom(func(t *rapid.T) plane {
+		return plane{rapid.Int32Range(-2e9, 2e9).Draw(t, "x"), rapid.Int16().Draw(t, "v"), rapid.Int16Range(-180, 179).Draw(t, "heading")}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		from, to, part := anyPlane.Draw(t, "from"), anyPlane.Draw(t, "to"), rapid.Int64Range(0, 256).Draw(t, "part")
+		out, share := plane{}.lanes(), float64(part)/256
+		b.Between(out, from.lanes(), to.lanes(), part, 256)
+		assert.InDelta(t, float64(from.X)+share*(float64(to.X)-float64(from.X)), out[0], 0.5)
+		assert.EqualValues(t, from.V, out[1], "a field with no blend holds")
+		turn := math.Remainder(float64(to.Heading-from.Heading), 360)
+		assert.InDelta(t, 0, math.Remainder(float64(from.Heading)+share*turn-float64(out[2]), 360), 0.5)
+		assert.True(t, out[2] >= -180 && out[2] < 180)
+
+		teleported := to.lanes()
+		teleported[len(teleported)-schema.WarpLane]++
+		b.Between(out, from.lanes(), teleported, part, 256)
+		assert.Equal(t, from.lanes(), out)
+	})
+}
+
+func TestExtrapolationIsBoundedAndTheSameAtAnyTickRate(t *testing.T) {
+	for _, rate := range []int{1, 60, 250} {
+		second, out := int64(rate)*engine.SubTicks, plane{}.lanes()
+		for table, want := range [][2]int32{{138, 200}, {150, 300}, {0, 0}} {
+			b := blenders(t, rate)[table]
+			for i, elapsed := range []int64{second / 8, 3600 * second} {
+				b.Beyond(out, plane{V: 1200}.lanes(), elapsed)
+				assert.InDelta(t, want[i], out[0], 4, "table %d at %d ticks a second", table, rate)
+			}
+			b.Beyond(out, plane{X: 2e9, V: 1200}.lanes(), second)
+			assert.EqualValues(t, 2e9, out[0], "it stops at the end of its range")
+		}
+	}
+}
