@@ -90,7 +90,7 @@ func run(t *testing.T, args ...string) outcome {
 }
 
 // report requires the status, and returns what --json printed.
-func (o outcome) report(t *testing.T, status int) (report map[string]any) {
+func (o outcome) report(t testing.TB, status int) (report map[string]any) {
 	t.Helper()
 	require.Equal(t, status, o.status, o.stderr)
 	require.NoError(t, json.Unmarshal([]byte(o.stdout), &report), o.stdout)
@@ -126,7 +126,7 @@ type process struct {
 }
 
 // start runs the command as a process, which does not outlive the test.
-func start(t *testing.T, env []string, args ...string) *process {
+func start(t testing.TB, env []string, args ...string) *process {
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -142,14 +142,14 @@ func start(t *testing.T, env []string, args ...string) *process {
 }
 
 // startServer runs serve on a free loopback port, and returns that.
-func startServer(t *testing.T, args ...string) (p *process, address string) {
+func startServer(t testing.TB, args ...string) (p *process, address string) {
 	t.Helper()
 	p = start(t, nil, append([]string{"serve", "--listen=127.0.0.1:0", "--json", "--log-level=debug"}, args...)...)
 	return p, p.await(t, `listening address=(\S+)`)
 }
 
 // await waits until the log matches, and returns the pattern's last group.
-func (p *process) await(t *testing.T, pattern string) string {
+func (p *process) await(t testing.TB, pattern string) string {
 	t.Helper()
 	for deadline, re := time.Now().Add(patience), regexp.MustCompile(pattern); ; time.Sleep(10 * time.Millisecond) {
 		if found := re.FindStringSubmatch(p.stderr.String()); found != nil {
@@ -159,7 +159,7 @@ func (p *process) await(t *testing.T, pattern string) string {
 	}
 }
 
-func (p *process) wait(t *testing.T) outcome {
+func (p *process) wait(t testing.TB) outcome {
 	t.Helper()
 	select {
 	case <-p.exited:
@@ -169,7 +169,7 @@ func (p *process) wait(t *testing.T) outcome {
 	return outcome{p.cmd.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
 }
 
-func (p *process) signal(t *testing.T, signal os.Signal) {
+func (p *process) signal(t testing.TB, signal os.Signal) {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot send a process a signal")
@@ -178,7 +178,7 @@ func (p *process) signal(t *testing.T, signal os.Signal) {
 }
 
 // stop sends a signal, and waits for the end.
-func (p *process) stop(t *testing.T, signal os.Signal) outcome {
+func (p *process) stop(t testing.TB, signal os.Signal) outcome {
 	t.Helper()
 	p.signal(t, signal)
 	return p.wait(t)
