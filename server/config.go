@@ -35,7 +35,8 @@ type Config struct {
 	FavourCover bool
 
 	// MaxBandwidth caps the snapshots to each player, in bits a second with IP and UDP headers. When they do not
-	// fit, the nearest and most important changes go first. Zero leaves it to each link.
+	// fit, the nearest and most important changes go first, and a row or event that is too large for one snapshot
+	// borrows from the next ones. Zero leaves it to each link.
 	MaxBandwidth int
 	// Workers is how many goroutines make and send snapshots, at most 64. The game's result does not depend on it.
 	// The default is one for each 1,024 players present, up to GOMAXPROCS.

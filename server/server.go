@@ -272,7 +272,7 @@ func (s *Server) play() {
 }
 
 // Command gives the game one of its commands, as player [game.Nobody], at the start of the next tick.
-// Any goroutine may call it. It fails if 1,024 are already waiting.
+// Any goroutine may call it. It fails if 1,024 are already waiting. One that comes as the match ends may never run.
 func (s *Server) Command(command any) error {
 	kind, lanes, err := s.setup.Rules.PackCommand(command)
 	switch {
