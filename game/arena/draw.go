@@ -60,7 +60,7 @@ func draw(_ *game.Step, w *World, p game.Player, page *game.Page) {
 	sc.compare(w, page.Time())
 	if me, ok := w.Blobs.Get(w.Blobs.Of(p)); ok {
 		sc.self = game.At(me.X, me.Y)
-		page.Camera(sc.self, 2600)
+		follow(page, sc.self)
 	}
 	drawField(page)
 	c, seconds := page.World, page.Time().Seconds()
@@ -80,6 +80,19 @@ func draw(_ *game.Step, w *World, p game.Player, page *game.Page) {
 		drawHazard(c, game.At(h.X, h.Y), 2*seconds)
 	}
 	sc.drawBoard(w, p, page)
+}
+
+// follow keeps the camera on a point, but for showing more than a margin of what is outside the field.
+func follow(page *game.Page, at game.Point) {
+	const span, margin = 2600, 250
+	w, h := page.Size()
+	within := func(at, pixels, size float64) float64 {
+		half := min(pixels/min(w, h)*span/2-margin, size/2)
+		return min(max(at, half), size-half)
+	}
+	if min(w, h) > 0 {
+		page.Camera(game.At(within(at.X, w, width), within(at.Y, h, height)), span)
+	}
 }
 
 func colorOf(viewer, p game.Player) game.Color {

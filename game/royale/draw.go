@@ -65,7 +65,7 @@ func (pic *picture) left(start, length time.Duration) float64 {
 
 func draw(s *game.Step, w *World, p game.Player, page *game.Page) {
 	pic, l, zone := game.Remember[picture](page), levelOf(s), w.Round.Get().Zone(s)
-	pic.aimCamera(w, p, page, zone)
+	pic.aimCamera(w, l, p, page, zone)
 	pic.noteEffects(s, w, p)
 
 	drawGround(page, l)
@@ -77,7 +77,7 @@ func draw(s *game.Step, w *World, p game.Player, page *game.Page) {
 	for id, f := range w.Fighters.All() {
 		pic.drawFighter(page, w, w.Fighters.Owner(id), f, colorOf(l, p, w.Fighters.Owner(id)))
 	}
-	drawStorm(page, zone)
+	page.World.Clip(game.Point{}, game.At(l.Side, l.Side), func() { drawStorm(page, zone) })
 	pic.drawHUD(s, w, p, page, zone)
 }
 
@@ -92,7 +92,7 @@ func colorOf(l *Level, viewer, p game.Player) game.Color {
 }
 
 // aimCamera follows the player, or whom they watch. With nobody to follow it shows the zone.
-func (pic *picture) aimCamera(w *World, p game.Player, page *game.Page, zone Zone) {
+func (pic *picture) aimCamera(w *World, l *Level, p game.Player, page *game.Page, zone Zone) {
 	profile, _ := w.Profiles.Get(w.Profiles.Of(p))
 	span := float64(nearView)
 	if page.Key("ShiftLeft") || page.Key("ShiftRight") {
@@ -103,7 +103,7 @@ func (pic *picture) aimCamera(w *World, p game.Player, page *game.Page, zone Zon
 	} else if f, ok := w.Fighters.Get(profile.Watching); ok {
 		pic.centre = flat(f.Pos)
 	} else if p == game.Nobody {
-		pic.centre, span = flat(zone.Centre), min(max(1.5*float64(zone.Radius), nearView), 1000*metre)
+		pic.centre, span = flat(zone.Centre), max(min(2.1*float64(zone.Radius), 1.1*float64(l.Side)), nearView)
 	}
 	if pic.span == 0 {
 		pic.span = span
@@ -274,7 +274,7 @@ func (pic *picture) drawFighter(page *game.Page, w *World, p game.Player, f Figh
 	if f.Health > 0 && color == green { // only a squadmate's is known
 		c.Arc(at, 1.5*r, r/4, -math.Pi/2, -math.Pi/2+2*math.Pi*float64(f.Health)/fullHealth, green)
 	}
-	if profile, ok := w.Profiles.Get(w.Profiles.Of(p)); ok && pixel(page) < metre/2 {
+	if profile, ok := w.Profiles.Get(w.Profiles.Of(p)); ok && color != cyan && pixel(page) < metre/2 {
 		c.Text(at.Add(0, -2*r-7*pixel(page)), 11, game.AlignCentre, white.Alpha(0.85), profile.Name.String())
 	}
 }

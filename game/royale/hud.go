@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/game"
-	"github.com/tickwire/tickwire/game/fixed"
 )
 
 const (
@@ -95,7 +94,7 @@ func (pic *picture) drawHUD(s *game.Step, w *World, p game.Player, page *game.Pa
 
 	round := w.Round.Get()
 	profile, _ := w.Profiles.Get(w.Profiles.Of(p))
-	c.RoundRect(game.At(margin, margin), game.At(margin+196, margin+54), 8, black.Alpha(0.65))
+	c.RoundRect(game.At(margin, margin), game.At(margin+196, margin+54), 8, black.Alpha(0.8))
 	c.Text(game.At(margin+12, margin+18), 15, game.AlignLeft, white, strconv.Itoa(int(round.Alive))+" alive")
 	if p != game.Nobody {
 		c.Text(game.At(margin+184, margin+18), 15, game.AlignRight, cyan, "kills "+strconv.Itoa(int(profile.Kills)))
@@ -150,7 +149,7 @@ func banner(w *World, p game.Player, zone Zone) (string, game.Color) {
 // drawVitals draws three gauges side by side, above a point.
 func drawVitals(c game.Canvas, me Fighter, bottom game.Point, width float64) {
 	const pad = 12
-	c.RoundRect(bottom.Add(-width/2, -48), bottom.Add(width/2, 0), 8, black.Alpha(0.65))
+	c.RoundRect(bottom.Add(-width/2, -48), bottom.Add(width/2, 0), 8, black.Alpha(0.8))
 	each := (width - 4*pad) / 3
 	gauge := func(i float64, label, value string, share float64, color game.Color) {
 		at := bottom.Add(-width/2+pad+i*(each+pad), -14)
@@ -180,9 +179,10 @@ func (pic *picture) drawWarnings(s *game.Step, w *World, p game.Player, page *ga
 		pic.hurt = pic.now
 	}
 	if pic.health = me.Health; pic.hurt > 0 {
-		c.Ring(page.ToScreen(flat(me.Pos)), 26, 5, coral.Alpha(pic.left(pic.hurt, markerTime)))
-		for _, edge := range [][2]game.Point{{{}, {X: width}}, {{}, {Y: height}}, {{X: width}, {X: width, Y: height}}, {{Y: height}, {X: width, Y: height}}} {
-			c.Line(edge[0], edge[1], 12, coral.Alpha(0.5*pic.left(pic.hurt, markerTime)))
+		c.Ring(page.ToScreen(flat(me.Pos)), 26, 3, coral.Alpha(pic.left(pic.hurt, markerTime)))
+		corners := [...]game.Point{{}, {X: width}, {X: width, Y: height}, {Y: height}}
+		for i, corner := range corners {
+			c.Line(corner, corners[(i+1)%4], 12, coral.Alpha(0.5*pic.left(pic.hurt, markerTime)))
 		}
 	}
 	for id, f := range w.Fighters.All() {
@@ -213,8 +213,11 @@ func (pic *picture) drawSight(s *game.Step, w *World, p game.Player, page *game.
 	if color = white; pic.scoredOnAHead {
 		color = amber
 	}
+	if pic.scored == 0 {
+		return
+	}
 	for _, d := range [...]game.Point{{X: 1, Y: 1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: -1, Y: -1}} {
-		c.Line(at.Add(10*d.X, 10*d.Y), at.Add(19*d.X, 19*d.Y), 2.5, color.Alpha(2*pic.left(pic.scored, markerTime)*min(float64(pic.scored), 1)))
+		c.Line(at.Add(10*d.X, 10*d.Y), at.Add(19*d.X, 19*d.Y), 2.5, color.Alpha(2*pic.left(pic.scored, markerTime)))
 	}
 }
 
@@ -229,7 +232,7 @@ func (pic *picture) drawMinimap(s *game.Step, w *World, p game.Player, page *gam
 		c.Circle(place(flat(zone.Centre)), float64(zone.Radius)*scale, 0x17292b)
 		c.Ring(place(flat(zone.Centre)), float64(zone.Radius)*scale, 1.5, violet)
 		if round.Phase == Closing && l.damage > 0 {
-			c.Ring(place(flat(fixed.Vec{X: round.X, Y: round.Y})), float64(l.finalRadius())*scale, 1, white.Alpha(0.4))
+			c.Ring(place(game.At(round.X, round.Y)), float64(l.finalRadius())*scale, 1, white.Alpha(0.4))
 		}
 		low, high := onScreen(page)
 		c.Rect(place(low), place(high), white.Alpha(0.12))

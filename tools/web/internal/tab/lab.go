@@ -298,7 +298,7 @@ func (l *Lab) drawTimeline(a, b page.Point) {
 			}
 			on.Circle(pt(x(since(tick)), y), 2.5, color)
 		}
-		mark(0, right, coral, "others are drawn here")
+		mark(0, right, coral, "others, as drawn")
 		if !r.Options.NoPrediction {
 			// Rounded, since it changes with every frame.
 			mark(ahead, centre, cyan, "you, "+strconv.Itoa(int(math.Round(ahead*50)*20))+" ms later")

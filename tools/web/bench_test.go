@@ -1,0 +1,71 @@
+//go:build !js
+
+package web
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/arena"
+	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/server"
+)
+
+// BenchmarkFrames plays in a window of 1280 by 720 with the lab open. Chromium has no GPU here, and shares the machine
+// with the server and the bots. "script-ms" is all that the page's own code does in a frame, Go and JavaScript.
+func BenchmarkFrames(b *testing.B) {
+	b.Run("royale", func(b *testing.B) { benchmarkFrames(b, royale.Game, map[string]int{"damage": 0}, 99) })
+	b.Run("crowd", func(b *testing.B) { benchmarkFrames(b, royale.Game, practice, 99) })
+	b.Run("arena", func(b *testing.B) { benchmarkFrames(b, arena.Game, nil, 10) })
+}
+
+func benchmarkFrames[W, I any](b *testing.B, g game.Game[W, I], params map[string]int, bots int) {
+	chromium(b)
+	m := startMatch(b, g, server.Config{Params: params})
+	for i := range bots {
+		m.addBot(fmt.Sprint("bot-", i+1))
+	}
+	w, _ := join(b, m.url+"?name=Ada&lab=1")
+	w.resize(1280, 720, 1)
+	w.await(`stats().frames > 180`) // by then the browser has compiled what is hot
+	w.run(`globalThis.costs = [];
+		const frame = tickwire.frame, [first, start] = [stats().frames, performance.now()];
+		globalThis.rate = () => 1000 * (stats().frames - first) / (performance.now() - start);
+		tickwire.frame = (...args) => {
+			const before = performance.now(), state = frame(...args);
+			costs.push(performance.now() - before);
+			return state;
+		}`)
+	for b.Loop() {
+		get[bool](w, `new Promise((resolve) => setTimeout(resolve, 1000, true))`)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(get[float64](w, `rate()`), "frames/s")
+	b.ReportMetric(get[float64](w, `costs.sort((a, b) => a - b)[costs.length >> 1]`), "script-ms-p50")
+	b.ReportMetric(get[float64](w, `costs[Math.floor(costs.length * 0.99)]`), "script-ms-p99")
+}
+
+// BenchmarkReaction times a key until the player is drawn to move, with 150 ms added and 10 snapshots a second.
+func BenchmarkReaction(b *testing.B) {
+	for _, prediction := range []bool{true, false} {
+		b.Run(fmt.Sprint("prediction=", prediction), func(b *testing.B) {
+			chromium(b)
+			m := startMatch(b, royale.Game, server.Config{Params: practice, SnapshotRate: 10})
+			w, _ := join(b, m.url+"?name=Ada&lab=1")
+			w.set("rtt", 150)
+			w.await(`stats().rtt > 140 && stats().snapshots > 20`)
+			if !prediction {
+				w.click("prediction")
+			}
+			millis, most := 0.0, 0
+			for i := 0; b.Loop(); i++ {
+				r := w.react([]string{"KeyD", "KeyA"}[i%2], 1-i%2*2)
+				millis, most = millis+r.Millis, max(most, r.Frames)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(millis/float64(b.N), "ms-mean")
+			b.ReportMetric(float64(most), "frames-max")
+		})
+	}
+}
