@@ -19,7 +19,7 @@ const codeEnded = transport.CodeApp + 3
 // A Tally makes a [Report] of clients that the caller drives, as in virtual time. It reads no clock, so the same
 // run gives the same report on any machine. One goroutine owns it and its bots.
 type Tally struct {
-	detail *Detail
+	detail *detail
 	bots   []*Bot // those that have not ended, in no order
 	links  map[string]*linkTally
 	joins  histogram.Recorder

@@ -39,6 +39,7 @@ func TestDemoPlaysReportsAndLeavesItsFiles(t *testing.T) {
 	assert.EqualValues(t, 4, summary["connections"])
 	assert.EqualValues(t, 0, summary["undecodable"])
 	assert.Equal(t, report["packets_in"].(float64)+report["packets_out"].(float64), summary["packets"])
+	assert.Equal(t, true, run(t, "replay", "verify", filepath.Join(out, "match.rec"), "--json").report(t, 0)["verified"])
 	page, err := os.ReadFile(filepath.Join(out, "report.html"))
 	require.NoError(t, err)
 	assert.Contains(t, string(page), "Tick time")

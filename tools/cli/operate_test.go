@@ -110,7 +110,8 @@ func TestHealthFailsWhenTheTickLoopHangs(t *testing.T) {
 func TestSIGTERMDrainsAndASecondEndsTheWait(t *testing.T) {
 	t.Parallel()
 	capture := filepath.Join(t.TempDir(), "match.pcapng")
-	p, address, get := startWatched(t, "--drain=1h", "--capture", capture)
+	recording := filepath.Join(t.TempDir(), "match.rec")
+	p, address, get := startWatched(t, "--drain=1h", "--capture", capture, "--record", recording)
 	player := joinMishap(t, address, client.Config{})
 	p.signal(t, syscall.SIGTERM)
 	p.await(t, "draining")
@@ -125,17 +126,20 @@ func TestSIGTERMDrainsAndASecondEndsTheWait(t *testing.T) {
 	assert.EqualValues(t, 1, p.stop(t, syscall.SIGTERM).report(t, 0)["players_peak"])
 	assert.ErrorContains(t, playToTheEnd(t, player), "shutting down")
 	assert.Equal(t, false, run(t, "decode", capture, "--summary", "--json").report(t, 0)["truncated"])
+	assert.Equal(t, false, run(t, "replay", "verify", recording, "--game=mishap", "--json").report(t, 0)["truncated"])
 }
 
 func TestAPanicTellsThePlayersAndExits1(t *testing.T) {
 	t.Parallel()
-	p, address := startServer(t, "--game=mishap", "--param=panic=60")
+	recording := filepath.Join(t.TempDir(), "match.rec")
+	p, address := startServer(t, "--game=mishap", "--param=panic=60", "--record", recording)
 	bots := run(t, "bots", address, "--game=mishap", "--count=1")
 	assert.Equal(t, statusFailed, bots.status)
 	assert.Contains(t, bots.stderr, "the game has crashed on the server")
 	o := p.wait(t)
 	assert.EqualValues(t, 1, o.report(t, statusFailed)["players_peak"])
 	assert.Regexp(t, `: the game panicked on tick \d+: the roof fell in\n$`, o.stderr)
+	assert.Contains(t, run(t, "replay", "verify", recording, "--game=mishap", "--json").stdout, `"truncated":false`)
 }
 
 func TestAKickedPlayerIsToldWhy(t *testing.T) {
