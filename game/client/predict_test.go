@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/sim"
 )
 
 func firstMove(places []int32) int {
@@ -241,4 +242,24 @@ func TestRowHandedToThePlayerBecomesPredictedAndBack(t *testing.T) {
 	assert.Zero(t, lead(game.Nobody))
 	assert.Greater(t, lead(g.Core.Player()), int32(40))
 	assert.Zero(t, lead(game.Nobody))
+}
+
+func TestPredictedAddStopsAtTheTablesCapacity(t *testing.T) {
+	type bag struct {
+		Marbles game.Table[whoosh] `net:"cap=3"`
+	}
+	m, err := sim.NewMatch(game.Game[bag, keys]{Name: "bag", Move: func(_ *game.Step, w *bag, p game.Player, _ keys) {
+		w.Marbles.Add(p, whoosh{})
+	}}, server.Config{})
+	require.NoError(t, err)
+	p, err := m.Join(link(t, "far"), client.Config{})
+	require.NoError(t, err)
+	most := 0
+	p.OnFrame = func() {
+		if w, ok := p.World().(*bag); ok {
+			most = max(most, w.Marbles.Len())
+		}
+	}
+	require.NoError(t, m.Run(2*time.Second))
+	assert.Equal(t, 3, most)
 }
