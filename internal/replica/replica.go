@@ -211,7 +211,13 @@ func (r *Replica) AddSnapshot(at time.Duration, data []byte) error {
 
 // Update makes the inputs that are due, on the picture that the player has been looking at, and then draws the next
 // frame. The input is the state of the controls, as lanes, and may be nil if there is a Mind.
-func (r *Replica) Update(now time.Duration, input []int32) {
+func (r *Replica) Update(now time.Duration, input []int32) { r.update(now, input, -1) }
+
+// Redo is Update for a recording, and asks the Mind for just as many inputs as were made then. Snapshots count on
+// that, so a recording still plays in a build that would pace its inputs otherwise.
+func (r *Replica) Redo(now time.Duration, inputs int) { r.update(now, nil, inputs) }
+
+func (r *Replica) update(now time.Duration, input []int32, recorded int) {
 	if !r.started {
 		r.started, r.now = true, now
 	}
@@ -227,8 +233,9 @@ func (r *Replica) Update(now time.Duration, input []int32) {
 	if input != nil {
 		r.inputs.sample(input)
 	}
-	for range r.pacer.advance(elapsed) {
-		if r.Stalled = r.now-r.lastHeard > r.clock.patience || r.inputs.full(r.NewestInput); r.Stalled {
+	for made := range max(r.pacer.advance(elapsed), recorded) {
+		r.Stalled = r.inputs.full(r.NewestInput) || made >= recorded && r.now-r.lastHeard > r.clock.patience
+		if r.Stalled || made == recorded {
 			r.inputs.forgetPresses()
 			break
 		}

@@ -107,6 +107,13 @@ func TestAfterALostStretchTheRestPlaysAndVerifies(t *testing.T) {
 	}
 }
 
+func TestAFileWithoutItsFirstKeyframeDoesNotPassForWhole(t *testing.T) {
+	r := open(t, fileOf(t, slices.Delete(chunksOf(t, long(t).server.Bytes()), 1, 2)))
+	assert.False(t, verify(t, r, tag).Verified)
+	require.Len(t, r.Damage(), 1)
+	assert.Contains(t, r.Damage()[0].String(), "missing")
+}
+
 func TestOtherFilesAreRefusedByWhatTheyAre(t *testing.T) {
 	whole := long(t).server.Bytes()
 	newer := binary.LittleEndian.AppendUint32(slices.Clone(whole[:8]), 2)

@@ -25,7 +25,6 @@ type clientReel struct {
 	replica *replica.Replica
 	calls   *tape.CallReader
 	waiting bool // the reader's call has not been made yet
-	made    int  // of that call's inputs
 	frames  int64
 	at      time.Duration // of the last frame
 	failure error
@@ -58,10 +57,7 @@ func (r *clientReel) restart() {
 	}, replica.Options{})
 	r.replica.Mirror.Memory = int(min(*tape.NewBudget(file.Size), wire.DefaultMemory))
 	r.replica.Ahead, r.replica.Mind = h.Ahead, func(lanes []int32) {
-		if h.Schema.Input.Zero(lanes); r.made < len(r.calls.Call.Inputs) {
-			copy(lanes, r.calls.Call.Inputs[r.made])
-		}
-		r.made++
+		copy(lanes, r.calls.Call.Inputs[len(r.replica.Made)])
 	}
 	r.calls = tape.NewCallReader(file, h, file.Start, 0)
 	r.waiting, r.frames, r.at, r.failure = false, 0, r.p.recording.info.Start, nil
@@ -107,8 +103,7 @@ func (r *clientReel) make(call *tape.Call) error {
 		options.NoPrediction = options.NoPrediction || !r.p.hasGame
 		r.replica.SetOptions(options)
 	default:
-		r.made = 0
-		r.replica.Update(call.At, nil)
+		r.replica.Redo(call.At, len(call.Inputs))
 	}
 	return nil
 }

@@ -96,7 +96,12 @@ func (d *Deck) pass(elapsed time.Duration) {
 }
 
 func (d *Deck) note() {
-	d.recent = append(d.recent, d.events(d.Playback)...)
+	for _, e := range d.events(d.Playback) {
+		if d.Info.Player == game.Nobody { // several ticks may have passed
+			e.stamp = stampAt(e.Tick, d.Info.TimeOf(e.Tick))
+		}
+		d.recent = append(d.recent, e)
+	}
 	d.recent = d.recent[max(len(d.recent)-recentEvents, 0):]
 }
 
@@ -110,6 +115,8 @@ func (d *Deck) press(key string) bool {
 		d.paused = !d.paused
 	case ".":
 		if d.paused = true; p.Next() {
+			// A pause between two ticks has had the later one's events already.
+			d.recent = slices.DeleteFunc(d.recent, func(e event) bool { return e.stamp == stampOf(p) })
 			d.note()
 		}
 	case ",":
@@ -138,7 +145,7 @@ func (d *Deck) press(key string) bool {
 			p.Seek(d.Info.Start + (d.Info.End-d.Info.Start)/10*time.Duration(tenth))
 		}
 	}
-	d.recent = slices.DeleteFunc(d.recent, func(e event) bool { return e.Seconds > stampOf(d.Playback).Seconds })
+	d.recent = slices.DeleteFunc(d.recent, func(e event) bool { return e.Tick > d.Playback.Tick() })
 	return true
 }
 

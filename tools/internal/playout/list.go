@@ -49,8 +49,7 @@ func (k *Pick) events(p *replay.Playback) (list []event) {
 			name = e.Kind.String()
 		}
 		if k.named(name) {
-			list = append(list, event{stampOf(p), e.Kind.String(), e.Name, e.Player, fields{e.Value}})
-			list[len(list)-1].Tick = e.Tick
+			list = append(list, event{stampAt(e.Tick, p.Time()), e.Kind.String(), e.Name, e.Player, fields{e.Value}})
 		}
 	}
 	return list
@@ -127,8 +126,10 @@ type stamp struct {
 	Seconds float64   `json:"time_s"`
 }
 
-func stampOf(p *replay.Playback) stamp {
-	return stamp{p.Tick(), float64(p.Time().Round(time.Millisecond).Milliseconds()) / 1000}
+func stampOf(p *replay.Playback) stamp { return stampAt(p.Tick(), p.Time()) }
+
+func stampAt(tick game.Tick, t time.Duration) stamp {
+	return stamp{tick, float64(t.Round(time.Millisecond).Milliseconds()) / 1000}
 }
 
 func (s stamp) text() string { return fmt.Sprintf("tick %-6d %8.3fs", s.Tick, s.Seconds) }

@@ -77,7 +77,8 @@ func (c *Cursor) nextChunk() bool {
 			c.file.Spoilt(h, "the chunk is out of order")
 			broken = true
 			continue
-		case c.Sound && !broken && !follows && (h.Kind == chunk.Data || h.Position != c.Position):
+		case broken || follows:
+		case h.Kind == chunk.Data && (c.Sound || c.head.Kind == 0), c.Sound && h.Position != c.Position:
 			c.file.Spoilt(h, "the chunks before this one are missing")
 			broken = true
 		}
