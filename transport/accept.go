@@ -21,6 +21,9 @@ const (
 	// Answers to unproven addresses and repeated responses: so many a second, and in one flush.
 	replyRate, replyBurst = 20_000, 256
 	resetRate, resetBurst = 2_000, 128
+	// A reset gives away the token of an id that a later connection may draw, and there are only 2^32 ids.
+	// So the full rate lasts only as long as a restart needs; after that, collecting all tokens takes years.
+	lastingResetRate, lastingResetBurst = 50, 20_000
 )
 
 // An acceptor is the server's side of handshakes.
@@ -33,10 +36,11 @@ type acceptor struct {
 	resets   hash.Hash
 	scratch  [128]byte
 
-	replies                               Batch
-	replyLimit, resetLimit, exchangeLimit limiter
-	sources                               map[netip.Prefix]limiter // only proven addresses, and only for a second or so
-	prunedAt                              time.Duration
+	replies                       Batch
+	replyLimit, exchangeLimit     limiter
+	resetLimit, lastingResetLimit limiter
+	sources                       map[netip.Prefix]limiter // only proven addresses, and only for a second or so
+	prunedAt                      time.Duration
 
 	waiting  ring[request]
 	attempts map[attempt]*Conn // nil while the request waits
@@ -162,7 +166,7 @@ func (a *acceptor) sourceMay(now time.Duration, addr netip.Addr) bool {
 
 // onStranger answers a data packet for an unknown connection. The answer is smaller, and means something only to a former client.
 func (a *acceptor) onStranger(now time.Duration, d *Datagram, id packet.ConnID) {
-	if a.mayReply(now, &a.resetLimit, resetRate, resetBurst) {
+	if a.mayReply(now, &a.resetLimit, resetRate, resetBurst) && a.mayReply(now, &a.lastingResetLimit, lastingResetRate, lastingResetBurst) {
 		a.replies.commit(packet.AppendReset(a.replies.begin(), id, a.resetToken(id)), path{d.Peer, d.Local})
 	}
 }

@@ -22,12 +22,24 @@ func (a *acceptor) onJoin(c *Conn, body []byte) {
 		return
 	}
 	c.state, c.handshake.join, c.hello, c.instance = stateDeciding, join, join.Hello, join.Instance
-	// The address now answers for another program, and the old one has not been heard since: it was restarted.
-	if old := a.byPeer[c.path.peer]; old != nil && old.instance != c.instance && old.heardAt <= c.handshake.startedAt {
+	if old := a.byPeer[c.path.peer]; old != nil && a.replaces(c, old) {
 		old.end(Reason{Code: CodeReplaced, Text: "a new client has this address"}, 0)
 		a.endpoint.report(old)
 	}
 	a.endpoint.events.push(Event{Kind: undecided, Conn: c})
+}
+
+// replaces reports whether c is old's program, restarted: the address answers for another instance, and old has not been heard since.
+// Where tokens are demanded, a client without a good one ends nobody's connection.
+func (a *acceptor) replaces(c, old *Conn) bool {
+	if old.instance == c.instance || old.heardAt > c.handshake.startedAt {
+		return false
+	}
+	if a.tokens == nil {
+		return true
+	}
+	_, _, err := a.tokens.check(a.endpoint.latest, c.handshake.join.Token)
+	return err == nil
 }
 
 // decide lets a client in, or refuses it. A token is spent only by getting in.

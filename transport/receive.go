@@ -64,6 +64,8 @@ func (c *Conn) prepare(in *arrival, plain []byte) bool {
 	switch c.state {
 	case stateJoining:
 		c.endpoint.opened(c) // the server sends nothing but a refusal before it has let us in
+	case stateProving:
+		c.heardAt = c.handshake.startedAt // only a join buys time
 	case stateDeciding:
 		c.acknowledge(in, ackAtOnce, 0)
 	case stateClosing:
