@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -101,16 +103,78 @@ func TestAFullQueueAndALostMessageAreReported(t *testing.T) {
 	assert.ErrorIs(t, client.Finish(ctx, Reason{}), errUndelivered)
 }
 
+// A pipeEnd is a carrier in memory, on which a shell can run in virtual time.
+type pipeEnd struct {
+	addr  netip.AddrPort
+	other *pipeEnd
+	in    chan Datagram
+	woken chan struct{}
+}
+
+func newPipe() (server, client *pipeEnd) {
+	end := func(addr netip.AddrPort) *pipeEnd {
+		return &pipeEnd{addr: addr, in: make(chan Datagram, 64), woken: make(chan struct{}, 1)}
+	}
+	server, client = end(serverAddr), end(spoofed(1))
+	server.other, client.other = client, server
+	return server, client
+}
+
+func (p *pipeEnd) ReadBatch(batch []Datagram) (n int, _ error) {
+	for ; n < len(batch) && len(p.in) > 0; n++ {
+		batch[n] = <-p.in
+	}
+	return n, nil
+}
+
+func (p *pipeEnd) WriteBatch(batch []Datagram) error {
+	for _, d := range batch {
+		p.other.in <- Datagram{Data: bytes.Clone(d.Data), Peer: p.addr}
+		p.other.Wake()
+	}
+	return nil
+}
+
+func (p *pipeEnd) Wait(_ context.Context, deadline time.Time) error {
+	var expired <-chan time.Time
+	if !deadline.IsZero() {
+		expired = time.After(time.Until(deadline))
+	}
+	select {
+	case <-p.woken:
+	case <-expired:
+	}
+	return nil
+}
+
+func (p *pipeEnd) Wake() {
+	select {
+	case p.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (*pipeEnd) Close() error { return nil }
+
 func TestAPeerStaysConnectedWhileTheApplicationIsBusy(t *testing.T) {
-	config := Config{Timeout: 400 * ms}
-	l := listen(t, "127.0.0.1:0", config)
-	client, server := connect(t, l, l.Addr().String(), config)
-	time.Sleep(2 * config.Timeout)
-	_, err := server.Send(1, []byte("loaded?"))
-	require.NoError(t, err)
-	m, err := client.Receive(patience(t))
-	require.NoError(t, err)
-	assert.Equal(t, "loaded?", string(m.Data))
+	synctest.Test(t, func(t *testing.T) {
+		serverEnd, clientEnd := newPipe()
+		l, err := ListenOn(serverEnd, Config{})
+		require.NoError(t, err)
+		defer l.Close()
+		client, err := DialOn(t.Context(), clientEnd, serverAddr, Config{}, DialOptions{})
+		require.NoError(t, err)
+		defer client.Close()
+		server, err := l.Accept(t.Context())
+		require.NoError(t, err)
+
+		time.Sleep(6 * defaultTimeout)
+		_, err = server.Send(1, []byte("loaded?"))
+		require.NoError(t, err)
+		m, err := client.Receive(patience(t))
+		require.NoError(t, err)
+		assert.Equal(t, "loaded?", string(m.Data))
+	})
 }
 
 func TestClosingTheListenerTellsEveryone(t *testing.T) {

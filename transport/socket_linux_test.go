@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,19 +18,34 @@ import (
 
 // ownNetwork moves the test's thread into an empty network namespace, and returns a way to run ip(8) in it.
 // The thread stays locked, so that it and the namespace end with the test.
-func ownNetwork(t *testing.T) (ip func(args string)) {
+func ownNetwork(t *testing.T) (ip func(args string) string) {
 	need.Root(t)
 	program := need.Program(t, "ip")
 	runtime.LockOSThread()
 	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
 		need.Missing(t, "a network namespace: "+err.Error())
 	}
-	ip = func(args string) {
+	ip = func(args string) string {
 		out, err := exec.Command(program, strings.Fields(args)...).CombinedOutput()
 		require.NoError(t, err, "ip %s: %s", args, out)
+		return string(out)
 	}
 	ip("link set lo up")
 	return ip
+}
+
+// addAddress returns once the loopback device takes packets for the address, which may have a prefix length.
+// Linux routes a new IPv6 address from a work queue, even with nodad, and until then drops what is sent to it.
+func addAddress(t *testing.T, ip func(string) string, address string) {
+	host, _, _ := strings.Cut(address, "/")
+	if !strings.Contains(host, ":") {
+		ip("address add " + address + " dev lo")
+		return
+	}
+	ip("address add " + address + " dev lo nodad")
+	for deadline := time.Now().Add(socketPatience); !strings.Contains(ip("-6 route show table local"), "local "+host+" "); {
+		require.True(t, time.Now().Before(deadline), "%s got no route", host)
+	}
 }
 
 // The dialled socket hears only the address that it wrote to, and the kernel would answer from 127.0.0.1.
@@ -48,11 +64,7 @@ func TestWildcardSocketRepliesFromEachAddressOfAnInterface(t *testing.T) {
 		client := listenSocket(t, from, SocketOptions{})
 		for _, addr := range addrs {
 			to := netip.AddrPortFrom(netip.MustParseAddr(addr), server.LocalAddr().Port())
-			if to.Addr().Is6() {
-				ip("address add " + addr + " dev lo nodad")
-			} else {
-				ip("address add " + addr + " dev lo")
-			}
+			addAddress(t, ip, addr)
 			require.NoError(t, client.WriteBatch([]Datagram{{Data: []byte("hello"), Peer: to}}))
 			require.NoError(t, server.WriteBatch(awaitDatagrams(t, server, 1)))
 			assert.Equal(t, to, awaitDatagrams(t, client, 1)[0].Peer)
@@ -61,7 +73,7 @@ func TestWildcardSocketRepliesFromEachAddressOfAnInterface(t *testing.T) {
 }
 
 func TestSocketAnswersALinkLocalPeer(t *testing.T) {
-	ownNetwork(t)("address add fe80::9/64 dev lo nodad")
+	addAddress(t, ownNetwork(t), "fe80::9/64")
 	server := listenSocket(t, "[::]:0", SocketOptions{})
 	assert.NotEmpty(t, echoOnce(t, dialSocketTo(t, "fe80::9%1", server), server).Peer.Addr().Zone())
 }
@@ -81,7 +93,7 @@ func TestSocketWorksOnAHostWithoutIPv6(t *testing.T) {
 func TestDialledSocketGoesOnWhenItsHostChangesAddress(t *testing.T) {
 	ip := ownNetwork(t)
 	moveTo := func(addr string) {
-		ip("address add " + addr + " dev lo")
+		addAddress(t, ip, addr)
 		ip("route replace local 10.9.0.1 dev lo table local src " + addr)
 	}
 	server := listenSocket(t, "0.0.0.0:0", SocketOptions{})

@@ -218,15 +218,18 @@ func TestWarmSocketAllocatesNothing(t *testing.T) {
 	client := dialSocketTo(t, "127.0.0.1", server)
 	ctx, deadline := t.Context(), time.Now().Add(socketPatience)
 	out, in := []Datagram{{Data: make([]byte, 40)}}, make([]Datagram, 8)
+	read := func(s *Socket) (n int) {
+		for n == 0 && time.Now().Before(deadline) { // a Wait may end with nothing to read
+			_ = s.Wait(ctx, deadline)
+			n, _ = s.ReadBatch(in)
+		}
+		return n
+	}
 	echoed := 0
 	allocs := testing.AllocsPerRun(100, func() {
 		_ = client.WriteBatch(out)
-		_ = server.Wait(ctx, deadline)
-		n, _ := server.ReadBatch(in)
-		_ = server.WriteBatch(in[:n])
-		_ = client.Wait(ctx, deadline)
-		n, _ = client.ReadBatch(in)
-		echoed += n
+		_ = server.WriteBatch(in[:read(server)])
+		echoed += read(client)
 	})
 	assert.Equal(t, 101, echoed)
 	assert.Zero(t, allocs)
