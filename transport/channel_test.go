@@ -211,7 +211,7 @@ func TestSendRefusesWhatIsTooLargeAndTheChannelGoesOn(t *testing.T) {
 	w := newWorld(t, Config{Channels: channels})
 	client, server := w.join(w.addClient(Config{}), DialOptions{})
 	assert.Equal(t, 5000, client.MaxMessage(chOrdered), "the receiver's limit counts")
-	assert.Equal(t, DefaultMaxMessage, server.MaxMessage(chOrdered))
+	assert.Equal(t, defaultMaxMessage, server.MaxMessage(chOrdered))
 	for _, channel := range []int{chUnreliable, chOrdered} {
 		limit := client.MaxMessage(channel)
 		_, err := client.Send(channel, make([]byte, limit+1))
@@ -229,7 +229,7 @@ func TestTheLargestMessageArrivesAndItsMemoryIsGivenBack(t *testing.T) {
 	w := newWorld(t, Config{})
 	w.tap = randomLoss(2)
 	client, server := w.pair()
-	sent := string(noiseBytes(DefaultMaxMessage))
+	sent := string(noiseBytes(defaultMaxMessage))
 	w.send(client, chOrdered, sent)
 	w.run(100 * ms)
 	assert.LessOrEqual(t, uint64(server.Stats().ReceiveQueue), server.Stats().BytesReceived, "memory follows what has arrived")

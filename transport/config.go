@@ -12,14 +12,11 @@ import (
 	"github.com/tickwire/tickwire/internal/packet"
 )
 
-// Limits, in bytes but for MaxChannels.
-const (
-	MaxChannels = packet.MaxChannels
-	// MaxHello limits [DialOptions.Hello].
-	MaxHello = packet.MaxHello
-	// DefaultMaxMessage limits a reliable message on a channel that sets no limit of its own.
-	DefaultMaxMessage = 4 << 20
-)
+// MaxHello limits [DialOptions.Hello], in bytes.
+const MaxHello = packet.MaxHello
+
+// defaultMaxMessage limits a reliable message on a channel that sets no limit of its own.
+const defaultMaxMessage = 4 << 20
 
 // defaultTimeout outlasts the 8 s for which a real rural 5G link was seen to hold packets.
 const defaultTimeout = 10 * time.Second
@@ -57,13 +54,13 @@ type Channel struct {
 	// Notices asks for a [Notice] of each message sent. They must then be read.
 	Notices bool
 	// MaxMessage is the largest reliable message that this end takes, at most 64 MiB. The peer's Send refuses more.
-	// It also bounds what the channel holds for a slow reader. Zero means [DefaultMaxMessage].
+	// It also bounds what the channel holds for a slow reader. Zero means 4 MiB.
 	MaxMessage int
 }
 
 // Config sets up an [Endpoint]. The zero value is a client with the default channels.
 type Config struct {
-	// Channels lists the channels, which are numbered from 0. The default is one [Unreliable] and one [Ordered].
+	// Channels lists up to 16 channels, which are numbered from 0. The default is one [Unreliable] and one [Ordered].
 	Channels []Channel
 	// Timeout ends a connection, or an attempt at one, that has heard nothing for this long. The default is 10 s.
 	Timeout time.Duration
@@ -100,8 +97,8 @@ func (c *Config) complete() error {
 	if c.Channels = slices.Clone(c.Channels); len(c.Channels) == 0 {
 		c.Channels = []Channel{{Delivery: Unreliable}, {Delivery: Ordered}}
 	}
-	if len(c.Channels) > MaxChannels {
-		return fmt.Errorf("transport: %d channels, but the limit is %d", len(c.Channels), MaxChannels)
+	if len(c.Channels) > packet.MaxChannels {
+		return fmt.Errorf("transport: %d channels, but the limit is %d", len(c.Channels), packet.MaxChannels)
 	}
 	for i := range c.Channels {
 		ch := &c.Channels[i]
@@ -111,7 +108,7 @@ func (c *Config) complete() error {
 		if ch.MaxMessage < 0 || ch.MaxMessage > packet.MaxMessage {
 			return fmt.Errorf("transport: channel %d has MaxMessage %d, outside 0 to %d", i, ch.MaxMessage, packet.MaxMessage)
 		}
-		ch.MaxMessage = cmp.Or(ch.MaxMessage, DefaultMaxMessage)
+		ch.MaxMessage = cmp.Or(ch.MaxMessage, defaultMaxMessage)
 	}
 	if c.Timeout < 0 || c.MaxRTT < 0 || c.MaxConns < 0 || c.HandshakeRate < 0 {
 		return errors.New("transport: Timeout, MaxRTT, MaxConns and HandshakeRate must not be negative")

@@ -40,9 +40,9 @@ type Endpoint struct {
 	elapsed   time.Duration // from epoch to latest
 	started   bool
 	keepAlive time.Duration
-	acceptor  *acceptor           // nil on a client
-	ranked    []uint8             // the channels, by falling priority
-	equals    [MaxChannels]uint16 // for each rank, the ranks of that priority
+	acceptor  *acceptor                  // nil on a client
+	ranked    []uint8                    // the channels, by falling priority
+	equals    [packet.MaxChannels]uint16 // for each rank, the ranks of that priority
 	stats     EndpointStats
 	config    Config
 

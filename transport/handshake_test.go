@@ -127,7 +127,7 @@ func TestATokenGoesOnlyToItsServerAndNeverInTheClear(t *testing.T) {
 
 func TestNoDatagramExceedsTheCarriersLimit(t *testing.T) {
 	key := NewTokenKey()
-	channels := slices.Repeat([]Channel{{Delivery: Ordered, MaxMessage: packet.MaxMessage}}, MaxChannels)
+	channels := slices.Repeat([]Channel{{Delivery: Ordered, MaxMessage: packet.MaxMessage}}, packet.MaxChannels)
 	channels[0].Delivery = Unreliable
 	for _, limit := range []int{packet.MinLimit, MaxDatagram} {
 		w := newWorld(t, Config{TokenKey: key, Channels: channels})

@@ -63,7 +63,7 @@ func TestAPeerThatTalksButNeverAcknowledgesIsDropped(t *testing.T) {
 		w.send(client, chUnreliable, "input")
 		_, err := server.Send(chOrdered, make([]byte, 10_000))
 		full = full || errors.Is(err, ErrQueueFull)
-		require.LessOrEqual(t, server.Stats().SendQueue, DefaultMaxMessage+queueSlack)
+		require.LessOrEqual(t, server.Stats().SendQueue, defaultMaxMessage+queueSlack)
 	})
 	assert.True(t, full)
 	assert.EqualError(t, server.Err(), "timed out: nothing acknowledged for 20s")

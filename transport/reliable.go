@@ -73,7 +73,7 @@ func newReliable(own Channel, peer packet.Channel) *reliable {
 func (r *reliable) enqueue(data []byte) bool {
 	// The peer's limit raises ours only for one message at a time, so a peer cannot make us hoard.
 	held := r.stream.len() + packet.MessageCost*r.waiting.len()
-	if held+len(data) > max(min(r.peerLimit, DefaultMaxMessage), len(data))+queueSlack {
+	if held+len(data) > max(min(r.peerLimit, defaultMaxMessage), len(data))+queueSlack {
 		return false
 	}
 	r.stream.push(data)

@@ -120,7 +120,7 @@ func (r *rig) write(n *node) {
 	r.out.Reset()
 }
 
-var blank = make([]byte, transport.DefaultMaxMessage)
+var blank = make([]byte, 4<<20)
 
 // sendStamped sends a message that starts with the time.
 func (r *rig) sendStamped(c *transport.Conn, channel, size int) {

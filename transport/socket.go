@@ -23,9 +23,6 @@ type SocketOptions struct {
 	// A small datagram takes about 1 KiB of it. If the system grants less, [Socket.Warnings] says so.
 	// Whatever Buffer is, the socket asks for at least 4 MiB.
 	Buffer int
-	// NoArrivalTimes lets a datagram's At be the time when it was read, which saves the system a little work.
-	// Round-trip times then include the wait for that read.
-	NoArrivalTimes bool
 }
 
 // A Socket is a UDP socket as a [Carrier].

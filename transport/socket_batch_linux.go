@@ -43,7 +43,6 @@ type inbox struct {
 	headers   []mmsghdr
 	envelopes []envelope
 	payloads  [][MaxDatagram]byte
-	control   bool      // whether ancillary data was asked for
 	drained   time.Time // when the socket was last found empty: nothing that is waiting arrived before
 }
 
@@ -59,9 +58,7 @@ func (in *inbox) grow(slots int, named bool) {
 		if named {
 			h.Name, h.Namelen = (*byte)(unsafe.Pointer(&e.name)), unix.SizeofSockaddrInet6
 		}
-		if in.control {
-			h.Control, h.Controllen = &e.control.bytes[0], controlSize
-		}
+		h.Control, h.Controllen = &e.control.bytes[0], controlSize
 	}
 }
 
@@ -113,9 +110,6 @@ func (s *Socket) unpack(d *Datagram, slot int, now time.Time) {
 	*d = Datagram{Data: in.payloads[slot][:size], Peer: s.peer, At: now}
 	if h.Name != nil {
 		d.Peer = e.name.get()
-	}
-	if !in.control {
-		return
 	}
 	var stamp int64
 	d.Local, stamp = e.control.parse(int(h.Controllen))

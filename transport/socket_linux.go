@@ -44,7 +44,7 @@ func (s *Socket) openSystem(addr netip.AddrPort, opts SocketOptions) error {
 	defer conn.Close()
 	local := conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()
 	s.sys.ipv6 = local.Is6()
-	s.sys.in.control = s.configure(conn, opts) || !opts.NoArrivalTimes
+	s.configure(conn, opts)
 
 	raw, err := conn.SyscallConn()
 	if err != nil {
@@ -55,10 +55,8 @@ func (s *Socket) openSystem(addr netip.AddrPort, opts SocketOptions) error {
 	if err = errors.Join(err, os.NewSyscallError("dup", dupErr)); err != nil {
 		return err
 	}
-	if !opts.NoArrivalTimes {
-		if err := unix.SetsockoptInt(s.sys.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1); err != nil {
-			s.warnf("the system does not stamp arriving packets (%v), so round-trip times include up to a tick of waiting; a stock Linux kernel does", err)
-		}
+	if err := unix.SetsockoptInt(s.sys.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1); err != nil {
+		s.warnf("the system does not stamp arriving packets (%v), so round-trip times include up to a tick of waiting; a stock Linux kernel does", err)
 	}
 	s.sys.in.drained = time.Now()
 	return nil

@@ -244,8 +244,7 @@ func BenchmarkSocket(b *testing.B) {
 		clients []*Socket
 		times   []time.Duration
 	}{
-		{name: "plain", server: listenSocket(b, "127.0.0.1:0", SocketOptions{NoArrivalTimes: true})},
-		{name: "stamped", server: listenSocket(b, "127.0.0.1:0", SocketOptions{})},
+		{name: "one", server: listenSocket(b, "127.0.0.1:0", SocketOptions{})},
 		{name: "any-ipv4", server: listenSocket(b, "0.0.0.0:0", SocketOptions{})},
 		{name: "any", server: listenSocket(b, "[::]:0", SocketOptions{})},
 	}

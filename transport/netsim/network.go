@@ -91,14 +91,6 @@ func (h *Host) SetProfile(p Profile) {
 // Stats returns what a client's link has done to the packets from it and to it. The server's are zero.
 func (h *Host) Stats() (sent, received Stats) { return h.sent, h.received }
 
-// NextArrival returns when the host next has a datagram to read, which may have passed, or false if none is on its way.
-func (h *Host) NextArrival() (time.Time, bool) {
-	if due := h.inbox.next(); due != never {
-		return h.network.start.Add(due), true
-	}
-	return time.Time{}, false
-}
-
 // ReadBatch implements [transport.Carrier]. It never fails. A datagram's At is when it arrived, to the nanosecond.
 func (h *Host) ReadBatch(batch []transport.Datagram) (int, error) {
 	return h.inbox.pop(batch, h.network.start, h.network.now), nil
