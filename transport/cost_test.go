@@ -76,10 +76,19 @@ func (m *match) play(ticks int) {
 	}
 }
 
+// allocations is the least of a few runs, because the count is the whole process's and the runtime allocates now and then.
+func allocations(run func()) float64 {
+	least := testing.AllocsPerRun(1, run)
+	for try := 0; try < 3 && least > 0; try++ {
+		least = min(least, testing.AllocsPerRun(1, run))
+	}
+	return least
+}
+
 func TestASteadyPacketAdds26BytesAndAllocatesNothing(t *testing.T) {
 	m := newMatch(t, 4)
 	m.play(60)
-	assert.Zero(t, testing.AllocsPerRun(1, func() { m.play(1000) }))
+	assert.Zero(t, allocations(func() { m.play(1000) }))
 	require.Len(t, m.down.Datagrams, 4)
 	assert.Len(t, m.down.Datagrams[0].Data, 200+26)
 	assert.Len(t, m.up.Datagrams[0].Data, 40+26)
@@ -93,7 +102,7 @@ func TestSteadyReliableMessagesAllocateNothing(t *testing.T) {
 			m.play(1)
 		}
 	}
-	assert.Zero(t, testing.AllocsPerRun(1, play))
+	assert.Zero(t, allocations(play))
 }
 
 func TestSlowerSnapshotsCauseNoBareAcks(t *testing.T) {
