@@ -110,7 +110,7 @@ func TestTallyMeasuresTheLinkThatItIsGiven(t *testing.T) {
 	var sent int64
 	for _, host := range hosts {
 		up, _ := host.Stats()
-		sent += int64(up.Bytes) + 28*int64(up.Packets)
+		sent += up.Bytes + 28*up.Packets
 	}
 	assert.Equal(t, sent, r.BytesUp, "it counts what an interface would, the handshake too")
 }

@@ -55,7 +55,7 @@ func (a *app) benchTraceCommand() *cobra.Command {
 			return checkFailedf("the rows that were decoded are not those that were sent")
 		},
 	}
-	intFlag(cmd.Flags(), &hz, "hz", 1, schema.MaxTickRate, "the trace's ticks a second")
-	intFlag(cmd.Flags(), &age, "age", 1, bench.MaxAge, "ticks until a snapshot is acknowledged")
+	countFlag(cmd.Flags(), &hz, "hz", schema.MaxTickRate, "the trace's ticks a second")
+	countFlag(cmd.Flags(), &age, "age", bench.MaxAge, "ticks until a snapshot is acknowledged")
 	return cmd
 }

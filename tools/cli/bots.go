@@ -44,14 +44,14 @@ func (a *app) botsCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.bots(cmd.Context(), &o, args[0]) },
 	}
 	flags := cmd.Flags()
-	intFlag(flags, &o.config.Count, "count", 1, schema.MaxPlayers, "the number of bots")
+	countFlag(flags, &o.config.Count, "count", schema.MaxPlayers, "the number of bots")
 	durationFlag(flags, &o.config.Duration, "duration", "how long to run, the ramp included (default: until Ctrl-C)")
 	swarmFlags(flags, &o.config)
 	seedFlag(flags, &o.config.Seed, "decides what the bots and their links do (default: a random one)")
 	serverKeyFlag(flags, &o.config.ServerKey, "the server's public key, to pin")
 	flags.StringVar(&o.tokenKeyFile, "token-key", "", "a `file` with the server's token key, for the bots to mint their own tokens")
 	durationFlag(flags, &o.config.DialTimeout, "dial-timeout", "how long to wait for the server's first answer (default: 4s, or 15s on a --link)")
-	intFlag(flags, &o.config.Workers, "workers", 1, 256, "goroutines that drive the bots (default: one for each 500, up to the cores)")
+	countFlag(flags, &o.config.Workers, "workers", 256, "goroutines that drive the bots (default: one for each 500, up to the cores)")
 	flags.StringVar(&o.html, "html", "", htmlUsage)
 	flags.StringVar(&o.record, "record", "", "record each bot in this `folder`, for replay")
 	o.limits.add(flags, botclient.Report{})

@@ -95,7 +95,7 @@ func addFilter(flags *pflag.FlagSet, f *decode.Filter) {
 		}
 		return n, nil
 	})
-	intFlag(flags, &f.Record, "packet", 1, math.MaxInt32, "only the packet with this `number` in the capture, with a map of its bits")
+	countFlag(flags, &f.Record, "packet", math.MaxInt32, "only the packet with this `number` in the capture, with a map of its bits")
 	for name, mark := range map[string]*decode.Mark{"from": &f.From, "to": &f.To} {
 		flags.Var(&funcFlag{kind: "when", set: func(text string) error {
 			if tick, err := strconv.ParseUint(text, 10, 32); err == nil {

@@ -46,7 +46,7 @@ func (a *app) demoCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	intFlag(flags, &o.swarm.Count, "bots", 1, schema.MaxPlayers-guestSeats, "the number of bots")
+	countFlag(flags, &o.swarm.Count, "bots", schema.MaxPlayers-guestSeats, "the number of bots")
 	durationFlag(flags, &o.swarm.Duration, "duration", "how long to play; 0, the default with --web, is until Ctrl-C")
 	flags.StringVar(&o.out, "out", "", "the `folder` for the files (default: a new temporary one)")
 	a.matchFlags(flags, &o.host.config)

@@ -34,11 +34,11 @@ func (f *funcFlag) Set(text string) error {
 	return f.set(text)
 }
 
-// intFlag adds a flag for a whole number from lo to hi. Its default is what p holds.
-func intFlag(flags *pflag.FlagSet, p *int, name string, lo, hi int, usage string) {
+// countFlag adds a flag for a whole number from 1 to most. Its default is what p holds.
+func countFlag(flags *pflag.FlagSet, p *int, name string, most int, usage string) {
 	flags.Var(&funcFlag{kind: "int", text: strconv.Itoa(*p), set: func(text string) (err error) {
-		if *p, err = strconv.Atoi(text); err != nil || *p < lo || *p > hi {
-			return fmt.Errorf("want a whole number from %d to %d", lo, hi)
+		if *p, err = strconv.Atoi(text); err != nil || *p < 1 || *p > most {
+			return fmt.Errorf("want a whole number from 1 to %d", most)
 		}
 		return nil
 	}}, name, usage)

@@ -24,8 +24,8 @@ func (a *app) matchFlags(flags *pflag.FlagSet, c *server.Config) {
 		usage += " (default: a random one)"
 	}
 	seedFlag(flags, &c.Seed, usage)
-	intFlag(flags, &c.TickRate, "tick-rate", 1, schema.MaxTickRate, "ticks a second (default: the game's)")
-	intFlag(flags, &c.SnapshotRate, "snapshot-rate", 1, schema.MaxTickRate, "snapshots a second (default: the game's)")
+	countFlag(flags, &c.TickRate, "tick-rate", schema.MaxTickRate, "ticks a second (default: the game's)")
+	countFlag(flags, &c.SnapshotRate, "snapshot-rate", schema.MaxTickRate, "snapshots a second (default: the game's)")
 	flags.Var(&funcFlag{kind: "mode", text: c.HitMode.String(), set: func(text string) error {
 		return c.HitMode.UnmarshalText([]byte(text))
 	}}, "hit-mode", "how shots are judged: rewind, none or claim")
@@ -35,7 +35,7 @@ func (a *app) matchFlags(flags *pflag.FlagSet, c *server.Config) {
 		c.MaxBandwidth, err = parseBitRate(text)
 		return err
 	}}, "max-bandwidth", "the most that is sent to each player, such as 64kbit (default: what the link takes)")
-	intFlag(flags, &c.Workers, "workers", 1, 64, "goroutines that make snapshots (default: one for each 1,024 players)")
+	countFlag(flags, &c.Workers, "workers", 64, "goroutines that make snapshots (default: one for each 1,024 players)")
 	flags.Var(&funcFlag{kind: "NAME=VALUE", repeats: true, set: func(text string) error {
 		name, digits, _ := strings.Cut(text, "=")
 		value, err := strconv.Atoi(strings.TrimSpace(digits))

@@ -107,7 +107,7 @@ func (a *app) showCommand() *cobra.Command {
 	flags.BoolVar(&l.Inputs, "inputs", false, "list each input, with the time that it was made on")
 	flags.StringSliceVar(&l.Names, "name", nil, "only the tables, events or commands with these `names`, or join and leave")
 	entityFlag(flags, &l.Entities)
-	intFlag(flags, &o.player, "player", 1, schema.MaxPlayers, "show it as the player with this `number` had it (default: the free view)")
+	countFlag(flags, &o.player, "player", schema.MaxPlayers, "show it as the player with this `number` had it (default: the free view)")
 	flags.Var(&funcFlag{kind: "float", set: func(text string) (err error) {
 		if l.Speed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64); err != nil || math.IsNaN(l.Speed) || l.Speed < 0.001 || l.Speed > 1e6 {
 			return errors.New("want a number from 0.001 to 1000000, where 1 is real time")

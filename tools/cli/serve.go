@@ -47,7 +47,7 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	flags, c := cmd.Flags(), &o.config
 	flags.StringVar(&o.listen, "listen", ":7777", "the UDP `address` to serve on")
-	intFlag(flags, &c.MaxPlayers, "max-players", 1, schema.MaxPlayers, "the most players at once")
+	countFlag(flags, &c.MaxPlayers, "max-players", schema.MaxPlayers, "the most players at once")
 	durationFlag(flags, &duration, "duration", "how long to serve (default: until Ctrl-C)")
 	a.matchFlags(flags, c)
 	o.link.add(flags, "")
@@ -59,7 +59,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&o.tokenKeyFile, "token-key", "", "a `file` with the matchmaker's secret; only its tokens then get in")
 	durationFlag(flags, &c.Timeout, "timeout", "how long a silence drops a player")
 	durationFlag(flags, &c.MaxRTT, "max-rtt", "drop a player whose round trip stays over this (default: nobody)")
-	intFlag(flags, &c.HandshakeRate, "handshake-rate", 1, 100_000, "key exchanges a second, half of them for any one address (default: 250 to 800, by --max-players)")
+	countFlag(flags, &c.HandshakeRate, "handshake-rate", 100_000, "key exchanges a second, half of them for any one address (default: 250 to 800, by --max-players)")
 	durationFlag(flags, &c.RejoinGrace, "rejoin-grace", "how long a dropped player's seat is kept (default: not at all)")
 	o.operateOptions.add(flags)
 	return cmd

@@ -40,7 +40,7 @@ func (a *app) simCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.sim(cmd.Context(), &o) },
 	}
 	flags, c := cmd.Flags(), &o.config
-	intFlag(flags, &c.Bots, "bots", 1, schema.MaxPlayers, "the number of bots")
+	countFlag(flags, &c.Bots, "bots", schema.MaxPlayers, "the number of bots")
 	durationFlag(flags, &c.Duration, "duration", "how long to play, in virtual time")
 	o.link.add(flags, "clean")
 	a.matchFlags(flags, &c.Server)
