@@ -2,6 +2,7 @@ package royale
 
 import (
 	"math"
+	"time"
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/fixed"
@@ -33,22 +34,33 @@ func controls(s *game.Step, w *World, p game.Player, page *game.Page) Input {
 	case moving:
 		in.Yaw = way.Wrap()
 	}
-	if moving {
-		in.Forward, in.Left = game.Remember[steering](page).toward(way.Sub(in.Yaw))
-	}
+	in.Forward, in.Left = game.Remember[steering](page).toward(page.Time(), way, in.Yaw, moving)
 	return in
 }
 
 // steering turns a way on the screen into one of the eight that an input has, which are relative to the aim.
-// It alternates between the two nearest, so that the fighter runs straight wherever the cursor is.
-type steering struct{ owed fixed.Angle }
+// It switches between the two nearest, so that the fighter runs straight wherever the cursor is. It goes by its own
+// reckoning of the velocity, since without prediction the drawn one is a round trip old.
+type steering struct {
+	vel   fixed.Vec
+	drift float64 // to the side of the way, in centimetres
+	at    time.Duration
+}
 
-func (st *steering) toward(bearing fixed.Angle) (forward, left int8) {
-	const eighth = fixed.Turn / 8
-	wanted := bearing + st.owed
-	chosen := (wanted + eighth/2).Wrap() / eighth * eighth
-	st.owed = wanted.Sub(chosen)
-	return int8(fixed.Cos(chosen, 1)), int8(fixed.Sin(chosen, 1))
+func (st *steering) toward(now time.Duration, way, yaw fixed.Angle, moving bool) (forward, left int8) {
+	const eighth, straightening = fixed.Turn / 8, 0.1 // seconds
+	elapsed, wish := min(now-st.at, time.Second).Seconds(), fixed.Vec{}
+	sideways := float64(fixed.Cos(way, st.vel.Y) - fixed.Sin(way, st.vel.X))
+	if st.drift += sideways * elapsed; moving {
+		bearing := (way - yaw).Wrap() / eighth * eighth
+		if bearing != (way-yaw).Wrap() && st.drift+sideways*straightening < 0 {
+			bearing += eighth
+		}
+		forward, left, wish = int8(fixed.Cos(bearing, 1)), int8(fixed.Sin(bearing, 1)), fixed.Heading(yaw+bearing, 0, runSpeed)
+	}
+	st.vel, st.at = st.vel.Toward(wish, int32(groundAccel*elapsed)), now
+	st.drift *= math.Exp(-elapsed / (4 * straightening)) // what was lost on another way is not made up on this one
+	return forward, left
 }
 
 // underCursor returns the living enemy who is closest to the cursor, if any is close enough.

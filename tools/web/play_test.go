@@ -248,3 +248,13 @@ func testAbsence(t *testing.T, away time.Duration, frozen bool) {
 		return dot.X < stopped
 	})
 }
+
+func TestClosingTheTabLeavesTheMatchAtOnce(t *testing.T) {
+	chromium(t)
+	m := startMatch(t, dots.Game, server.Config{Timeout: 2 * patience})
+	for _, carrier := range []string{"websocket", "webtransport"} {
+		w, _ := join(t, m.url+"?name=Ada&lab=0&carrier="+carrier)
+		w.close()
+		m.await("nobody on "+carrier, func(w *dots.World) bool { return w.Dots.Len() == 0 })
+	}
+}

@@ -30,6 +30,7 @@ type Player struct {
 	controls func(*engine.Step, engine.Player, *page.Page)
 	joined   time.Time
 	frames   int
+	hiddenAt time.Time // when the server was last told that the tab is hidden; zero if it is not
 }
 
 // Join starts to join the match at the other end of the carrier.
@@ -54,6 +55,9 @@ func (p *Player) Record(call *replica.Call) {
 
 // Frame reads the controls, updates the client and draws. It reports whether there is a picture.
 func (p *Player) Frame(now time.Time) bool {
+	if !p.hiddenAt.IsZero() && now.Sub(p.hiddenAt) > longestFreeze/8 {
+		p.SetHidden(now, true) // the freeze may come at any time
+	}
 	var input any
 	if p.playing() {
 		p.controls(p.replica.Drawn, p.replica.Player, &p.Page)
@@ -78,8 +82,8 @@ func (p *Player) playing() bool {
 // SetHidden asks the server to keep the seat of a tab that is out of sight, or takes that back.
 func (p *Player) SetHidden(now time.Time, hidden bool) {
 	var silence time.Duration
-	if hidden {
-		silence = longestFreeze
+	if p.hiddenAt = (time.Time{}); hidden {
+		p.hiddenAt, silence = now, longestFreeze
 	}
 	p.Core.ExpectStall(silence)
 	_ = p.Core.Poll(now, p.carrier) // Status has the error
