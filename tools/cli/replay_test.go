@@ -18,10 +18,10 @@ import (
 	"github.com/tickwire/tickwire/tools/replay"
 )
 
-// objects requires the status, and returns the JSON object on each line.
-func (o outcome) objects(t *testing.T, status int) (objects []map[string]any) {
+// objects requires success, and returns the JSON object on each line.
+func (o outcome) objects(t *testing.T) (objects []map[string]any) {
 	t.Helper()
-	require.Equal(t, status, o.status, o.stderr)
+	require.Zero(t, o.status, o.stderr)
 	for line := range strings.Lines(o.stdout) {
 		var object map[string]any
 		require.NoError(t, json.Unmarshal([]byte(line), &object), line)
@@ -59,14 +59,14 @@ func TestARecordedSimulationGoesThroughEveryReplayCommand(t *testing.T) {
 		assert.Equal(t, 2, run(t, "replay", "clip", match, "--out", match, "--force").status)
 	})
 	t.Run("show", func(t *testing.T) {
-		frames := run(t, "replay", "show", match, "--from=0.99s", "--to=62", "--name=fighters", "--json").objects(t, 0)
+		frames := run(t, "replay", "show", match, "--from=0.99s", "--to=62", "--name=fighters", "--json").objects(t)
 		require.Len(t, frames, 3)
 		assert.EqualValues(t, 60, frames[0]["tick"])
 		assert.Len(t, frames[0]["entities"], 4)
-		assert.Len(t, run(t, "replay", "show", match, "--to=0", "--json").objects(t, 0), 1)
-		assert.Len(t, run(t, "replay", "show", match, "--events", "--name=join", "--json").objects(t, 0), 4)
-		assert.Len(t, run(t, "replay", "show", match, "--inputs", "--player=2", "--from=200", "--to=299", "--json").objects(t, 0), 100)
-		shots := run(t, "replay", "show", match, "--shots", "--json").objects(t, 0)
+		assert.Len(t, run(t, "replay", "show", match, "--to=0", "--json").objects(t), 1)
+		assert.Len(t, run(t, "replay", "show", match, "--events", "--name=join", "--json").objects(t), 4)
+		assert.Len(t, run(t, "replay", "show", match, "--inputs", "--player=2", "--from=200", "--to=299", "--json").objects(t), 100)
+		shots := run(t, "replay", "show", match, "--shots", "--json").objects(t)
 		assert.InDelta(t, played["shots"], len(shots), 4)
 		assert.True(t, slices.ContainsFunc(shots, func(s map[string]any) bool { return strings.Contains(s["why"].(string), "against the present") }))
 		assert.Regexp(t, `(?s)view .*rewound .*present `, run(t, "replay", "show", match, "--shots").stdout)

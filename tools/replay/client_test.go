@@ -1,3 +1,5 @@
+//go:build !js
+
 package replay_test
 
 import (
@@ -97,9 +99,9 @@ func TestAClientsRecordingShowsOthersAlikeWithoutTheGame(t *testing.T) {
 	assert.Nil(t, without.World())
 	for with.Next() {
 		require.True(t, without.Next())
-		require.Equal(t, entities(with, "Runners")[2].Row.Fields(), entities(without, "Runners")[2].Row.Fields())
+		require.Equal(t, runners(with)[2].Row.Fields(), runners(without)[2].Row.Fields())
 	}
-	assert.Len(t, entities(without, "Runners"), 3)
+	assert.Len(t, runners(without), 3)
 }
 
 func TestAChangedMoveFailsAClientsVerification(t *testing.T) {

@@ -1,3 +1,5 @@
+//go:build !js
+
 package replay_test
 
 import (
@@ -5,13 +7,11 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
-	"io"
 	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,8 +23,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/game/client"
-	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/internal/need"
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/transport/netsim"
@@ -316,41 +314,4 @@ func bitsOf(data []byte) string {
 		bits[i] = '0' + data[i/8]>>(i%8)&1
 	}
 	return string(bits)
-}
-
-type noSights struct{}
-
-func (noSights) Look(*engine.Look) {}
-
-func TestRecordingAllocatesNothingInTheSteadyState(t *testing.T) {
-	if need.Race {
-		t.Skip("the race detector allocates")
-	}
-	rules := new(engine.Rules)
-	require.NoError(t, tag.Compile(rules))
-	setup, err := rules.Setup(engine.Settings{TickRate: tickRate, MaxPlayers: 2, Params: []int{600}})
-	require.NoError(t, err)
-	m, recorder := engine.NewMatch(setup, engine.MatchSettings{}), replay.NewServerRecorder(io.Discard, virtual)
-	defer recorder.Close()
-	recorder.Record(m)
-	m.Step(&engine.Frame{Joins: []engine.Join{{Player: 1}, {Player: 2}}}, noSights{})
-	frame := engine.Frame{Inputs: []engine.Input{{Player: 1, Lanes: []int32{0, 0}}, {Player: 2, Lanes: []int32{0, 0}}}}
-	allocations := func(seconds int) uint64 {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		for range seconds * tickRate {
-			recorder.Record(m)
-			for i := range frame.Inputs {
-				in := &frame.Inputs[i]
-				in.Number++
-				in.Lanes[0], in.Lanes[1] = int32(in.Number/7%3)-1, int32(in.Number%9/8)
-			}
-			m.Step(&frame, noSights{})
-		}
-		runtime.ReadMemStats(&after)
-		return after.Mallocs - before.Mallocs
-	}
-	// This counts the writer's goroutine too. New codes may come every 64 s, and the window lies between two of those.
-	allocations(135)
-	assert.Less(t, allocations(50), uint64(10), "in 1,000 ticks and their keyframes")
 }

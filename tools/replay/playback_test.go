@@ -1,3 +1,5 @@
+//go:build !js
+
 package replay_test
 
 import (
@@ -17,10 +19,10 @@ import (
 	"github.com/tickwire/tickwire/transport/netsim"
 )
 
-func entities(p *replay.Playback, table string) map[game.Player]replay.Entity {
+func runners(p *replay.Playback) map[game.Player]replay.Entity {
 	byOwner := map[game.Player]replay.Entity{}
 	for e := range p.Entities() {
-		if e.Table == table {
+		if e.Table == "Runners" {
 			byOwner[e.Owner] = e
 		}
 	}
@@ -83,7 +85,7 @@ func TestAnySpeedGivesEachEventOnce(t *testing.T) {
 
 func TestAPauseHoldsAndSlowMotionBlends(t *testing.T) {
 	p := play(t, long(t).server.Bytes(), nil)
-	x := func() int32 { return entities(p, "Runners")[1].Pos.X }
+	x := func() int32 { return runners(p)[1].Pos.X }
 	p.Seek(5 * time.Second)
 	from := x()
 	for p.Next() && x() == from {
@@ -102,10 +104,10 @@ func TestAPauseHoldsAndSlowMotionBlends(t *testing.T) {
 func TestAPlayersViewHasWhatTheirTagsGiveThemAtTheirTime(t *testing.T) {
 	p := play(t, long(t).server.Bytes(), nil)
 	p.Seek(8 * time.Second)
-	free := entities(p, "Runners")
+	free := runners(p)
 	require.NotNil(t, free[2].Row.Field("Glance"))
 	require.NoError(t, p.Watch(1))
-	own := entities(p, "Runners")
+	own := runners(p)
 	assert.Equal(t, free[1].Pos, own[1].Pos, "a player's own rows are predicted, and so not in the past")
 	assert.NotNil(t, own[1].Row.Field("Shots"))
 	assert.Nil(t, own[1].Row.Field("Glance"))
@@ -119,7 +121,7 @@ func TestAPlayersViewHasWhatTheirTagsGiveThemAtTheirTime(t *testing.T) {
 			require.EqualValues(t, 1, shot.Shooter)
 			// Where no snapshot was lost, the truth at the view's time is what the screen had.
 			for _, seen := range shot.Seen {
-				if drawn, ok := entities(p, "Runners")[seen.Owner]; ok && drawn.Pos == seen.Pos {
+				if drawn, ok := runners(p)[seen.Owner]; ok && drawn.Pos == seen.Pos {
 					shots++
 				}
 			}
@@ -140,10 +142,10 @@ func TestAViewLeavesOutWhatIsFar(t *testing.T) {
 	s.end()
 	p := play(t, s.server.Bytes(), nil)
 	p.Seek(time.Second)
-	require.Len(t, entities(p, "Runners"), 4)
+	require.Len(t, runners(p), 4)
 	require.NoError(t, p.Watch(1))
-	assert.Len(t, entities(p, "Runners"), 3)
-	assert.NotContains(t, entities(p, "Runners"), game.Player(4))
+	assert.Len(t, runners(p), 3)
+	assert.NotContains(t, runners(p), game.Player(4))
 }
 
 func TestAShotIsExplainedByWhatWasOnTheShootersScreen(t *testing.T) {
@@ -153,7 +155,7 @@ func TestAShotIsExplainedByWhatWasOnTheShootersScreen(t *testing.T) {
 		for shot := range p.Shots() {
 			screens[shot.Input] = fmt.Sprint(before, shot.Outcome, shot.View)
 		}
-		before = fmt.Sprint(entities(p, "Runners")[2].Pos)
+		before = fmt.Sprint(runners(p)[2].Pos)
 	}
 
 	outcomes, unfair := map[replay.Outcome]int{}, 0
@@ -176,7 +178,7 @@ func TestAShotIsExplainedByWhatWasOnTheShootersScreen(t *testing.T) {
 				require.EqualValues(t, max(0, max(seen.Pos.X-shot.Ray.From.X, shot.Ray.From.X-seen.Pos.X)-50), rewound.Gap)
 				require.Equal(t, shot.Outcome == replay.Hit, rewound.Gap == 0)
 				require.NoError(t, p.Watch(game.Nobody))
-				require.Equal(t, entities(p, "Runners")[2].Pos.X+50, present.Max.X)
+				require.Equal(t, runners(p)[2].Pos.X+50, present.Max.X)
 				require.NoError(t, p.Watch(1))
 				if (present.Gap == 0) != (rewound.Gap == 0) {
 					unfair++

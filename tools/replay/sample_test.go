@@ -1,3 +1,5 @@
+//go:build !js
+
 package replay_test
 
 import (
@@ -48,7 +50,7 @@ func summary(t *testing.T, file []byte) map[string]string {
 	require.NoError(t, p.Err())
 	require.Empty(t, r.Damage())
 	require.False(t, r.Info().Truncated)
-	require.Len(t, entities(p, "Runners"), 3)
+	require.Len(t, runners(p), 3)
 	return map[string]string{"Frames": strconv.Itoa(frames), "Shown": fmt.Sprintf("%08x", shown.Sum32())}
 }
 

@@ -79,7 +79,7 @@ func (r *Recording) Verify(ctx context.Context, rules game.Rules, options Verify
 	}
 	v := &verifier{ctx: ctx, options: options, setup: setup}
 	if r.header.Player == 0 {
-		err = v.server(r)
+		v.server(r)
 	} else {
 		err = v.client(r)
 	}
@@ -116,7 +116,7 @@ func (v *verifier) goesOn(now time.Duration) bool {
 	return v.Divergence == nil && v.Crash == nil
 }
 
-func (v *verifier) server(r *Recording) error {
+func (v *verifier) server(r *Recording) {
 	c := tape.NewCursor(r.file, r.header)
 	v.cursor = c
 	first, last := v.options.positions(c.TickRate)
@@ -140,7 +140,6 @@ func (v *verifier) server(r *Recording) error {
 			v.Ticks++
 		}
 	}
-	return nil
 }
 
 func (v *verifier) restore(t *tape.Tick) {

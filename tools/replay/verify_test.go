@@ -1,3 +1,5 @@
+//go:build !js
+
 package replay_test
 
 import (
@@ -126,7 +128,7 @@ func TestOtherRulesAreRefusedByNameAndStillPlay(t *testing.T) {
 		require.NoError(t, err)
 		p.Seek(10 * time.Second)
 		assert.False(t, p.HasGame())
-		assert.Len(t, entities(p, "Runners"), 3)
+		assert.Len(t, runners(p), 3)
 	}
 }
 
