@@ -13,6 +13,7 @@ func (s *Step) Footprint(set *prefetch.Set) {
 	for _, t := range s.World.Tables {
 		prefetch.Value(set, t)
 	}
+	prefetch.Room(set, s.World.scratch, 32)
 	set.Bytes(s.input, 1)
 	set.Behind(s.Public, 1)
 	set.Behind(s.World.Value, 1)
@@ -29,6 +30,8 @@ func (t *Table) RowFootprint(set *prefetch.Set, id schema.ID) {
 	set.Bytes(t.Struct(place), t.size)
 	prefetch.Slice(set, t.Lanes(place))
 	prefetch.Value(set, &t.slots[place])
+	prefetch.Room(set, t.Changed, 1)
+	prefetch.Room(set, t.edited, 1)
 }
 
 // Prefetch asks for the version that At would return, if the row has changed on every tick since.

@@ -48,7 +48,7 @@ type item struct {
 // New returns a grid for about the given number of items, which suits searches of about the given radius.
 func New(items int, radius int64) *Grid {
 	g := &Grid{
-		cellBits: uint(min(30, max(1, bits.Len64(uint64(radius)))-1)),
+		cellBits: uint(min(30, bits.Len64(uint64(radius*3/4)))),
 		sideBits: uint(max(3, bits.Len(uint(items))/2-1)),
 	}
 	g.heads, g.items = make([]int32, 1<<(2*g.sideBits)), make([]item, items)

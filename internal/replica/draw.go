@@ -171,13 +171,16 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 	d, t, blender := &r.draw, r.Drawn.World.Tables[table], r.Setup.Blenders[table]
 	_, newest := e.Newest()
 	if e.Removed && at.Tick.Sub(e.End) >= 0 || r.Predicts(table, newest) {
-		// A later stay of the same entity may be on the screen already, and a predicted row is put back by its track.
+		// A later stay of the same entity may be on the screen already, and a predicted row is left to its track.
 		later := r.Mirror.Tables[table].Find(e.ID)
 		if place := t.Place(e.ID); place >= 0 && (later == e || later == nil || at.Tick.Sub(later.First) < 0) {
-			if !e.Removed && !t.Predicts(r.Player, place) {
+			switch {
+			case e.Removed:
+				t.Remove(place)
+			case !t.Predicts(r.Player, place):
 				r.handOver(t, place)
+				t.Remove(place)
 			}
-			t.Remove(place)
 		}
 		return false
 	}

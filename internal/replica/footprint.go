@@ -21,6 +21,7 @@ func (r *Replica) Footprint(set *prefetch.Set) {
 		prefetch.Slice(set, in.outcome)
 	}
 	prefetch.Slice(set, r.predict.written)
+	prefetch.Slice(set, r.predict.isWritten)
 	for _, lanes := range r.predict.written {
 		prefetch.Slice(set, lanes)
 	}

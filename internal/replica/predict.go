@@ -12,9 +12,10 @@ type predictor struct {
 	stale bool // a snapshot has come since the last reconciliation
 	// written lists, for each table, the lanes that Move has been seen to change. Only those are predictions:
 	// that the server has changed another, such as health, is news and no mistake.
-	written [][]int
-	shots   []engine.Shot // fired in this update
-	boxes   []engine.HitBox
+	written   [][]int
+	isWritten [][schema.MaxLanes / 64]uint64 // the same, as sets
+	shots     []engine.Shot                  // fired in this update
+	boxes     []engine.HitBox
 
 	tracks, spare []track
 }
@@ -26,10 +27,7 @@ func (r *Replica) initPrediction() {
 	p := &r.predict
 	p.written = make([][]int, len(r.Setup.Schema.Tables))
 	p.shots, p.boxes = make([]engine.Shot, 0, 4), make([]engine.HitBox, 0, 128)
-	seen := make([][]bool, len(p.written))
-	for i := range seen {
-		seen[i] = make([]bool, r.Setup.Schema.Tables[i].Row.Lanes)
-	}
+	p.isWritten = make([][schema.MaxLanes / 64]uint64, len(p.written))
 	// Most games' Move looks at the player's own rows alone. The others are left out until it first asks for one.
 	r.Predicted.World.Self = r.Player
 	for _, t := range r.Predicted.World.Tables {
@@ -41,9 +39,10 @@ func (r *Replica) initPrediction() {
 		if engine.Provisional(t.ID(place)) {
 			return
 		}
+		known := &p.isWritten[t.Index]
 		for lane, value := range t.Lanes(place) {
-			if value != before[lane] && !seen[t.Index][lane] {
-				seen[t.Index][lane] = true
+			if known[lane/64]>>(lane%64)&1 == 0 && value != before[lane] {
+				known[lane/64] |= 1 << (lane % 64)
 				p.written[t.Index] = append(p.written[t.Index], lane)
 			}
 		}

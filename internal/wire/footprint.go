@@ -29,10 +29,10 @@ func (m *Mirror) Footprint(set *prefetch.Set) {
 // Footprint notes the entity, its likely next baseline, its newest samples, and the room for the next.
 func (e *Entity) Footprint(set *prefetch.Set) {
 	prefetch.Value(set, e)
-	from, last := e.offset(max(int(e.base), e.Len()-3)), e.offset(e.Len())+int(e.stride)
-	if e.Len()-3 > int(e.base) {
-		prefetch.Slice(set, e.place(int(e.base)))
-		prefetch.Slice(set, e.place(int(e.base)+1))
+	from, last := e.offset(max(int(e.base), e.Len()-2)), e.offset(e.Len())+int(e.stride)
+	if base := int(e.base); base < e.Len()-2 {
+		prefetch.Value(set, &e.ring[e.offset(base)])
+		prefetch.Slice(set, e.place(base+1))
 	}
 	if from >= last {
 		prefetch.Slice(set, e.ring[from:])
