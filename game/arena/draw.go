@@ -37,7 +37,8 @@ func controls(_ *game.Step, _ *World, _ game.Player, page *game.Page) Input {
 // A scene is what a page remembers between frames.
 type scene struct {
 	self    game.Point
-	blobs   map[game.ID]Blob // as they were in the last frame; nil before the first
+	began   time.Duration
+	blobs   map[game.ID]Blob // as they were in the last frame
 	notes   []note
 	ripples []ripple
 }
@@ -105,9 +106,12 @@ func colorOf(viewer, p game.Player) game.Color {
 // compare finds what has happened since the last frame. Everybody is sent every blob, so it needs no events.
 func (sc *scene) compare(w *World, now time.Duration) {
 	blobs := maps.Collect(w.Blobs.All())
+	if sc.blobs == nil {
+		sc.began = now
+	}
 	for id, b := range w.Blobs.All() {
 		switch was, known := sc.blobs[id]; {
-		case !known && sc.blobs != nil:
+		case !known && now-sc.began > time.Second: // at first, those who were here already come into the picture
 			sc.notes = append(sc.notes, note{b.Name.String() + " joined", now})
 		case known && b.Score > was.Score:
 			sc.ripples = append(sc.ripples, ripple{game.At(b.X, b.Y), float64(b.Radius()), white.Alpha(0.5), now})

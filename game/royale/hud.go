@@ -140,8 +140,6 @@ func banner(w *World, p game.Player, zone Zone) (string, game.Color) {
 		return "You are down", coral
 	case !zone.contains(me.Pos):
 		return "You are in the storm: run to the zone", violet
-	case me.Ammo() == 0:
-		return "Out of ammunition: find a yellow box", amber
 	}
 	return "", 0
 }
@@ -157,6 +155,9 @@ func drawVitals(c game.Canvas, me Fighter, bottom game.Point, width float64) {
 		c.Text(at.Add(each, -18), 14, game.AlignRight, color, value)
 		c.RoundRect(at.Add(0, -3), at.Add(each, 3), 3, white.Alpha(0.14))
 		c.RoundRect(at.Add(0, -3), at.Add(each*min(share, 1), 3), 3, color)
+	}
+	if me.Ammo() == 0 {
+		c.Text(bottom.Add(0, -62), 12, game.AlignCentre, amber, "Out of ammunition: find a yellow box")
 	}
 	health, spell, readiness := green, violet, "ready"
 	if me.Health <= fullHealth/3 {

@@ -86,6 +86,7 @@ func TestArenaShowsItsBoardAndFitsAnyWindow(t *testing.T) {
 	player, name := w.awaitPlaying(), strings.Repeat("é", 16) // as much as 32 bytes hold
 	w.await(`painted.has(%s) && shows("TOP FIVE")`, name)
 
+	w.await(`stats().snapshots > %s + 30`, get[int](w, `stats().snapshots`))
 	_, leave := m.addBot("Bob")
 	w.await(`shows("Bob joined")`)
 	leave()

@@ -109,6 +109,7 @@ func drawGrid(l *page.List, a, b, origin page.Point, scale float64) {
 // A roster tells of events, and of players whose rows come and go.
 type roster struct {
 	names map[engine.Player]string // nil before the first frame
+	began time.Duration
 	notes []note
 }
 
@@ -140,7 +141,9 @@ func (r *roster) update(s *engine.Step, now time.Duration) {
 			}
 		}
 	}
-	if r.names != nil {
+	if r.names == nil {
+		r.began = now
+	} else if now-r.began > time.Second { // at first, those who were here already come into the picture
 		r.tell(names, r.names, " joined", now)
 		r.tell(r.names, names, " left", now)
 	}

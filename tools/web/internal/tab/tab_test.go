@@ -129,6 +129,20 @@ func TestBothGamesDrawWholeRoundsInAnyWindow(t *testing.T) {
 	}
 }
 
+func TestOnlyThoseWhoComeLaterAreSaidToJoin(t *testing.T) {
+	undrawn := arena.Game
+	undrawn.Draw = nil
+	for _, rules := range []game.Rules{arena.Game, undrawn, royale.Game} {
+		b := newTable(t, rules, nil)
+		first, second := b.join(client.Config{Name: "Ada"}), b.join(client.Config{Name: "Bob"})
+		assert.Contains(t, texts(&first.Page), "Bob joined")
+		assert.NotContains(t, texts(&second.Page), "Ada joined")
+		second.Leave(b.now)
+		b.play(time.Second)
+		assert.Contains(t, texts(&first.Page), "Bob left")
+	}
+}
+
 func TestTabThatIsFrozenLongAfterItWasHiddenKeepsItsSeat(t *testing.T) {
 	for _, hidden := range []bool{true, false} {
 		b := newTable(t, game.Game[struct{}, struct{ Key bool }]{Name: "nothing"}, nil)
