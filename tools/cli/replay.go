@@ -120,7 +120,7 @@ func (a *app) condition(o *opened) error {
 }
 
 type verifyReport struct {
-	Ticks           int64       `json:"ticks" help:"came out as recorded (a client's updates)"`
+	Ticks           int64       `json:"ticks" help:"or a client's updates, that came out as recorded"`
 	Verified        bool        `json:"verified"`
 	Truncated       bool        `json:"truncated"`
 	FirstDivergence *game.Tick  `json:"first_divergence" help:"the first tick that did not"`

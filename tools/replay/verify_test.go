@@ -18,6 +18,7 @@ import (
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/arena"
 	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/internal/need"
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/tools/sim"
@@ -47,6 +48,9 @@ func TestTheBundledGamesVerifyInEveryHitModeAndSoDoTheirClips(t *testing.T) {
 		"arena":  {arena.Game, server.Config{}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if need.Race && name != "arena" {
+				t.Skip("the race detector makes it slow, and the arena runs the same goroutines")
+			}
 			var file, clip bytes.Buffer
 			recorder := replay.NewServerRecorder(&file, virtual)
 			c.config.Recorder = recorder
