@@ -38,7 +38,7 @@ func TestTwoPagesAndABotPlayOneMatch(t *testing.T) {
 	eve, eveNumber := join(t, m.url+"?carrier=websocket&lab=0&name="+url.QueryEscape(markup))
 	assert.Contains(t, get[string](ada, `byId("state").textContent`), "WebTransport")
 	assert.Contains(t, get[string](eve, `byId("state").textContent`), "WebSocket")
-	assert.Contains(t, get[string](ada, `byId("help").textContent`), "WASD")
+	ada.await(`byId("help").textContent.includes("WASD")`)
 	ada.await(`shows(%s)`, markup+" joined")
 
 	for _, c := range []struct {
@@ -64,6 +64,7 @@ func TestTwoPagesAndABotPlayOneMatch(t *testing.T) {
 	}
 
 	const line = `<b>wasd</b> & <script>alert(2)</script>`
+	eve.await(`byId("help").textContent.includes("Enter chats")`)
 	eve.tap("Enter")
 	eve.call("Input.insertText", params{"text": line})
 	eve.tap("Enter")
@@ -108,7 +109,7 @@ func TestGameWithNoDrawOrControlsCanBePlayedAndSaved(t *testing.T) {
 	m.addBot("Bob")
 	w, player := join(t, m.url+"?name=Ada&lab=0")
 	w.await(`painted.has("Ada") && painted.has("Bob") && painted.has("Dots: 2")`)
-	assert.Equal(t, "WASD or arrows: DX, DY · Space: Dash", get[string](w, `byId("help").textContent`))
+	w.await(`byId("help").textContent === "WASD or arrows: DX, DY · Space: Dash"`)
 	w.keyDown("KeyA")
 	w.tap("Space")
 	m.await("a dash, and a move to the left", func(world *dots.World) bool {
