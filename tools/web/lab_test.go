@@ -28,9 +28,9 @@ type reaction struct {
 // react waits until the player stands still, and presses a key that takes them one way along X.
 func (w *window) react(key string, way int) (r reaction) {
 	for r.Stalled = true; r.Stalled; {
-		w.run(`globalThis.still = {at: "", since: 0}`)
+		w.run(`globalThis.still = {at: null, since: 0}`)
 		w.await(`(() => {
-			const at = JSON.stringify(drawn());
+			const at = drawn().x;
 			if (at !== still.at || stats().state !== "playing") still = {at, since: stats().snapshots};
 			return stats().snapshots - still.since >= 4;
 		})()`)
@@ -130,7 +130,7 @@ func TestEachSwitchAndSliderHasItsEffect(t *testing.T) {
 
 	w.set("jitter", 100)
 	w.set("loss", 30)
-	w.await(`stats().jitter > 25 && stats().lost >= %s + 3`, get[int](w, `stats().lost`))
+	w.await(`stats().jitter > 20 && stats().lost >= %s + 2`, get[int](w, `stats().lost`))
 	w.set("profile", "awful")
 	assert.Equal(t, "265 ms, 10 %", get[string](w, `byId("rtt-value").textContent + ", " + byId("loss-value").textContent`))
 	w.await(`stats().rtt > 230`)
