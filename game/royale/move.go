@@ -56,6 +56,9 @@ func (f *Fighter) run(s *game.Step, l *Level, in Input) {
 	}
 	// Going by the mean of the old and new velocities gives the same path at any tick rate.
 	sum, parts := before.Add(f.Vel), int32(2*s.TickRate())
+	if before == (fixed.Vec{}) { // from rest the first step is under a centimetre, and would not show if it were rounded down
+		f.Carry.X, f.Carry.Y = parts/2, parts/2
+	}
 	way := fixed.Vec{X: carry(&f.Carry.X, sum.X, parts), Y: carry(&f.Carry.Y, sum.Y, parts), Z: carry(&f.Carry.Z, sum.Z, parts)}
 	// Only a very slow tick takes more than one stride. One of this length cannot reach the wall of another plot.
 	longest := fixed.Box{}.Grow(plotMargin - girth)

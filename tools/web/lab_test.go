@@ -64,9 +64,8 @@ func TestPredictionHidesTheRoundTrip(t *testing.T) {
 			assert.Greater(t, without.Millis, 150.0)
 			w.click("prediction")
 			with := w.react("KeyD", 1)
-			// A fighter's first step is under a centimetre, so about one press in seventy shows only in the third frame.
-			for way := -1; with.Frames == 3 && way <= 1; way += 2 {
-				with = w.react(map[int]string{-1: "KeyA", 1: "KeyD"}[way], way)
+			if with.Frames == 3 { // a client that is running slow, to shorten the server's queue, has the odd frame with no tick
+				with = w.react("KeyA", -1)
 			}
 			assert.LessOrEqual(t, with.Frames, 2)
 			t.Logf("with prediction %+v, and without %+v", with, without)

@@ -85,6 +85,23 @@ func TestRoyaleKeysGoTheirWayOnTheScreenWhereverTheCursorIs(t *testing.T) {
 	}
 }
 
+func TestKeyShowsWithinTwoFramesWhereverItFallsInATick(t *testing.T) {
+	b := newTable(t, royale.Game, map[string]int{"damage": 0})
+	p := b.join(client.Config{})
+	late := 0
+	for i := range 100 {
+		b.now = b.now.Add(time.Duration(i*7919%16_000) * time.Microsecond)
+		b.play(time.Second)
+		from := p.place(1)
+		p.Page.Held = []string{[]string{"KeyD", "KeyA"}[i%2]}
+		if b.play(2 * time.Second / 61); p.place(1) == from {
+			late++
+		}
+		p.Page.Held = nil
+	}
+	assert.Zero(t, late)
+}
+
 func TestLabShowsTheRewoundBoxOfAHitWhereTheShooterDrewIt(t *testing.T) {
 	b := newTable(t, royale.Game, map[string]int{"map": 32, "damage": 0})
 	shooter, runner := b.join(client.Config{}), b.join(client.Config{})
