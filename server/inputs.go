@@ -38,6 +38,7 @@ type inputQueue struct {
 	applied uint32 // the number of the last one run, or discarded
 	newest  uint32 // of the last one received
 	credit  int
+	missed  int // recent ticks on which the queue was empty
 
 	lastRun time.Time // when a real input last ran
 	// catchingUp counts down the ticks after a long silence in which old inputs may still be arriving.
@@ -96,10 +97,9 @@ func (s *Server) readInputs(p *seat, data []byte) {
 	for i := range packet.Inputs {
 		// After a long silence the player has been stepped without them, and the moment for old inputs has passed.
 		if q.catchingUp > 0 && q.len() > cushion {
-			s.stats.ExpiredInputs += int64(q.len() - cushion)
-			q.drop(q.len() - cushion)
+			s.expire(q, q.len()-cushion)
 		}
-		if q.len() == s.limits.queue {
+		if q.len() == s.limits.queue && !s.expireBacklog(q) {
 			s.count(p, Violations{TooFast: 1})
 			return
 		}
@@ -114,13 +114,39 @@ func (s *Server) readInputs(p *seat, data []byte) {
 	}
 }
 
+func (s *Server) expire(q *inputQueue, n int) {
+	q.drop(n)
+	q.missed = max(q.missed-n, 0)
+	s.stats.ExpiredInputs += int64(n)
+}
+
+// expireBacklog discards the oldest inputs, as far as the ticks that went without one explain them, and reports
+// whether it could. A backlog that they do not explain was made too fast.
+func (s *Server) expireBacklog(q *inputQueue) bool {
+	n := min(q.missed, q.len()-cushion)
+	s.expire(q, n)
+	return n > 0
+}
+
+// late reports whether an input's view is past the rewind limit by now.
+func (s *Server) late(in *queued) bool {
+	return in.standing == feed.Late || in.standing == feed.Sound && in.view.Held != 0 && s.match.Tick.Sub(in.view.Tick) >= s.limits.rewind
+}
+
 // takeInputs puts in the frame the inputs that a player has earned: usually one.
 func (s *Server) takeInputs(p *seat) {
 	q := &p.inputs
 	q.credit, q.catchingUp = min(q.credit+1, s.limits.bank+1), max(q.catchingUp-1, 0)
 	if q.len() == 0 {
+		q.missed = min(q.missed+1, 4*s.limits.queue)
 		s.makeUpInput(p)
 		return
+	}
+	// A client works off a backlog at a tenth of a tick a tick. One that makes every shot late is not worth that wait.
+	if oldest, _ := q.at(q.applied + 1); q.len() > s.limits.bank && s.late(oldest) {
+		s.expireBacklog(q)
+	} else if q.len() <= cushion && s.match.Tick%8 == 0 {
+		q.missed = max(q.missed-1, 0) // slowly, as inputs that are on their way may yet pile up
 	}
 	for first := true; first || q.credit > 0 && q.len() > cushion; first = false {
 		q.credit--
@@ -132,10 +158,8 @@ func (s *Server) takeInputs(p *seat) {
 			in.Claims = slot.claims
 		}
 		s.frame.Inputs = append(s.frame.Inputs, in)
-		if slot.standing == feed.Sound && slot.view.Held != 0 && s.match.Tick.Sub(slot.view.Tick) >= s.limits.rewind {
+		if s.late(slot) {
 			slot.standing = feed.Late
-		}
-		if slot.standing == feed.Late {
 			s.stats.LateViews++
 		}
 		s.views = append(s.views, view{slot.view, p.feed, slot.standing})

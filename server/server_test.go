@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"log/slog"
 	"math"
 	"net/netip"
@@ -342,4 +343,19 @@ func TestMatchOverRealSockets(t *testing.T) {
 	}, 20*time.Second, 5*time.Millisecond)
 	assert.Equal(t, transport.CodeShutdown, reasonOf(t, err).Code)
 	assert.Contains(t, log.String(), "tick_rate=60")
+}
+
+func TestBacklogFromALinkThatSlowsDownIsNoViolationAndIsSoonGone(t *testing.T) {
+	sc := newScene(t, server.Config{})
+	g := sc.join("clean")
+	for rtt := 100; rtt <= 3000; rtt += 100 {
+		g.Link.SetProfile(link(t, fmt.Sprintf("rtt=%dms", rtt)))
+		sc.run(100 * time.Millisecond)
+	}
+	g.Link.SetProfile(link(t, "clean"))
+	sc.run(3 * time.Second)
+	for p := range sc.Server.Players() {
+		assert.Less(t, p.QueuedInputs, 10)
+	}
+	assert.Zero(t, sc.Server.Stats().Violations)
 }

@@ -24,7 +24,7 @@ type Stats struct {
 	Snapshots, ShortSnapshots, SkippedSnapshots int64
 
 	Shots, Hits int64
-	// LateViews counts inputs whose view was older than the rewind limit. ExpiredInputs came after so long a silence
+	// LateViews counts inputs whose view was older than the rewind limit. ExpiredInputs came so late
 	// that they were never run.
 	LateViews, ExpiredInputs int64
 	Violations               Violations
