@@ -192,6 +192,8 @@ func TestPageConnectsFromAnotherHostAndBehindATLSProxy(t *testing.T) {
 
 func TestHiddenTabHoldsNoKeyAndResumes(t *testing.T) { testAbsence(t, 0, false) }
 
+func TestFrozenTabGetsANewCarrierAndResumes(t *testing.T) { testAbsence(t, time.Second/2, true) }
+
 func TestTabThatIsHiddenForAMinuteResumes(t *testing.T) {
 	need.Long(t)
 	t.Parallel()
@@ -235,6 +237,7 @@ func testAbsence(t *testing.T, away time.Duration, frozen bool) {
 		w.call("Page.setWebLifecycleState", params{"state": "active"})
 	}
 	w.setState("normal")
+	w.await(`stats().snapshots > %s + 70`, get[int](w, `stats().snapshots`)) // more than can have waited in the page
 	w.await(`!document.hidden && stats().state === "playing" && stats().pending < 20 && drawn().x === %s`, stopped)
 	assert.Equal(t, player, w.awaitPlaying())
 

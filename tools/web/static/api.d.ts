@@ -13,10 +13,13 @@ interface JoinOptions {
   serverKey: string;
   name: string;
   token: string;
-  line: import("./line.js").Line;
+  line: Port;
   surface: import("./paint.js").Surface;
   labSurface: import("./paint.js").Surface;
 }
+
+/** The session's end of whichever line is open. */
+type Port = Pick<import("./line.js").Line, "limit" | "receive" | "send">;
 
 type State = "connecting" | "playing" | "stalled" | "closed";
 

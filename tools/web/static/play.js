@@ -10,6 +10,7 @@ const MOST_NAME_BYTES = 32;
 const STATUS_MS = 250;
 /** When the browser has given no frame for this long, as in a hidden tab, the client is run without one. */
 const UNPAINTED_MS = 100;
+const REDIAL_MS = 200;
 
 const query = new URLSearchParams(location.search);
 const dialog = element("dialog", HTMLFormElement);
@@ -23,7 +24,7 @@ const lab = new Lab(query.has("lab") ? query.get("lab") !== "0" : innerWidth >= 
 let loading = null;
 /**
  * The latest stay in the match. Its session is kept after it has ended, for its recording.
- * @type {{session: Session, line: import("./line.js").Line, state: State, updated: number} | null}
+ * @type {{session: Session, line: import("./line.js").Line, state: State, updated: number, redialling?: boolean} | null}
  */
 let stay = null;
 
@@ -50,7 +51,9 @@ async function join() {
   const line = await connect(query.get("carrier"));
   // A token goes after the # so that no proxy sees it.
   const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
-  const session = core.join({ ...match, name: fitName(nameBox.value), token, line, surface, labSurface: lab.surface });
+  /** @type {Port} */
+  const port = { limit: line.limit, receive: () => stay?.line.receive(), send: (data) => stay?.line.send(data) };
+  const session = core.join({ ...match, name: fitName(nameBox.value), token, line: port, surface, labSurface: lab.surface });
   if (session instanceof Error) {
     line.close();
     throw session;
@@ -91,7 +94,7 @@ function update(time, paint) {
   const state = stay.session.frame(time, controls.take(), paint);
   if (state instanceof Error) return stop(sentence(state));
   if (state === "closed") return stop(stay.session.status().trouble);
-  if (stay.line.closed) return stop("The connection to the server was lost.");
+  if (stay.line.closed && !stay.redialling) redial(stay);
   if (state === stay.state) return;
   if (stay.state === "connecting") {
     dialog.hidden = controls.active = true;
@@ -99,6 +102,27 @@ function update(time, paint) {
   }
   stay.state = state;
   showStatus();
+}
+
+/**
+ * Opens a new line under the same session, which the server takes for a change of address. A browser cuts the line
+ * of a tab that it freezes, and so does a change of network.
+ * @param {NonNullable<typeof stay>} cut
+ */
+async function redial(cut) {
+  cut.redialling = true;
+  await new Promise((resolve) => setTimeout(resolve, REDIAL_MS));
+  const wanted = () => cut.state !== "closed";
+  // A session that began on a WebSocket has datagrams that are too large for WebTransport.
+  const line = wanted() && (await connect(cut.line.carrier === "WebSocket" ? "websocket" : query.get("carrier")).catch(() => null));
+  if (line && wanted()) {
+    Object.assign(cut, { line, redialling: false });
+    line.onactivity = keepUp;
+  } else if (line) {
+    line.close();
+  } else if (wanted()) {
+    stop("The connection to the server was lost.");
+  }
 }
 
 /** A hidden tab gets no frames and few timers, but it still hears of each datagram. So nothing piles up. */
