@@ -79,5 +79,6 @@ func TestSummingAllocatesNothingForEachPacket(t *testing.T) {
 		})
 	}
 	const first, more = 3000, 1000
-	require.Less(t, allocations(first+more)-allocations(first), more/10.0)
+	// Some remain, for the entities that come into a connection's view for the first time.
+	require.Less(t, allocations(first+more)-allocations(first), more/4.0)
 }

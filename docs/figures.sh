@@ -1,0 +1,103 @@
+#!/usr/bin/env bash
+# Measures every figure in performance.md, in the order of that page. With arguments, it measures only the named parts.
+# It takes about an hour on two cores, which should be idle. The traces lie in ../shared, beside the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+go build -o "$work/tickwire" ./tools/tickwire
+
+tickwire() { printf '\n$ tickwire %s\n' "$*" && "$work/tickwire" "$@"; }
+peers() { go run -C tools/peers . "$@"; }
+bench() { go test -run '^$' -timeout 60m -bench "$@"; }
+crowd=(--param map=150 --param damage=0)
+
+bits() {
+	peers bits
+	tickwire bench bitstream
+}
+
+transport() {
+	for part in latency bulk overhead cpu memory; do peers "$part"; done
+	bench 'Socket$' ./transport
+	bench Sleep ./internal/pace
+	bench Network ./transport/netsim
+}
+
+traces() {
+	tail -n +2 ../shared/traces/anchor.csv | while IFS=, read -r trace hz _ age _; do
+		tickwire bench trace "../shared/traces/$trace.csv" --hz "$hz" --age "$age"
+	done
+	bench RoyaleRow ./tools/internal/bench
+	bench Learner ./internal/codec
+}
+
+games() {
+	TICKWIRE_LONG=1 go test -v -run 'Bots|Load' ./game/royale
+	bench . ./game/royale
+}
+
+bandwidth() {
+	tickwire sim
+	tickwire sim "${crowd[@]}"
+	tickwire sim --bots 1000 --duration 15s
+	tickwire sim --game arena --bots 10
+}
+
+server() {
+	peers server
+	peers server -players 100 -tick-rate 128
+	bench 'Tick|RestingWorld' -benchtime 120x ./server
+}
+
+churn() {
+	"$work/tickwire" serve --listen 127.0.0.1:7778 --max-players 110 --duration 8m5s >/dev/null 2>&1 &
+	local serving=$!
+	tickwire bots 127.0.0.1:7778 --churn 10s --duration 8m2s &
+	for minute in 1 2 3 4 5 6 7 8; do
+		sleep 60
+		echo "after $minute min: $(grep VmRSS "/proc/$serving/status")"
+	done
+	wait
+}
+
+feel() {
+	for link in clean wifi far rtt=150ms,jitter=10ms,loss=5% rtt=500ms satellite mobile awful ../shared/links/*.csv; do
+		tickwire sim --link "$link"
+	done
+	for mode in none claim; do
+		for link in clean far; do tickwire sim --link "$link" --hit-mode "$mode"; done
+	done
+}
+
+recordings() {
+	bench RecordingCPU -benchtime 1x ./tools/cli
+	bench 'Verify|Seek|Play' ./tools/replay
+}
+
+captures() {
+	TICKWIRE_KEEP=$work bench SummaryOf -benchtime 1x ./tools/decode
+	for file in minute gigabyte; do time tickwire decode "$work/$file.pcapng" --summary --json >/dev/null; done
+	go test -v -run Tcpdump ./tools/decode
+}
+
+browser() {
+	tickwire web build "$work/site"
+	ls -l "$work"/site/*.gz
+	bench . -benchtime 8x ./tools/web
+}
+
+swarm() {
+	tickwire demo --out "$work/demo"
+	for bots in 100 500 700 1000; do
+		taskset -c 0 "$work/tickwire" serve --listen 127.0.0.1:7777 --max-players "$bots" --duration 9s >/dev/null 2>&1 &
+		time taskset -c 1 "$work/tickwire" bots 127.0.0.1:7777 --count "$bots" --duration 8s
+		wait
+	done
+}
+
+(($#)) || set -- bits transport traces games bandwidth server churn feel recordings captures browser swarm
+for part; do
+	printf '\n== %s\n' "$part"
+	"$part"
+done
