@@ -75,7 +75,12 @@ func draw(s *game.Step, w *World, p game.Player, page *game.Page) {
 	eachWall(page, l, func(wall fixed.Box) { drawWall(page.World, wall) })
 	pic.drawEffects(page.World, w)
 	for id, f := range w.Fighters.All() {
-		pic.drawFighter(page, w, w.Fighters.Owner(id), f, colorOf(l, p, w.Fighters.Owner(id)))
+		if owner := w.Fighters.Owner(id); owner != p {
+			pic.drawFighter(page, w, owner, f, colorOf(l, p, owner))
+		}
+	}
+	if me, ok := w.Fighters.Get(w.Fighters.Of(p)); ok {
+		pic.drawFighter(page, w, p, me, cyan) // last, so that no crowd hides the player
 	}
 	page.World.Clip(game.Point{}, game.At(l.Side, l.Side), func() { drawStorm(page, zone) })
 	pic.drawHUD(s, w, p, page, zone)
