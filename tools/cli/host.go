@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -203,6 +204,10 @@ func (h *host) openServer() (err error) {
 
 // run serves until the context or the match ends, and closes everything.
 func (h *host) run(ctx context.Context) error {
+	// Only joins make garbage, so collecting early costs next to nothing, and keeps churn from doubling the heap.
+	if h.getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(20))
+	}
 	h.log.Info("listening", "address", h.socket.LocalAddr(), "public_key", h.server.PublicKey(), "seed", h.server.Config().Seed)
 	ctx, end := context.WithCancel(ctx)
 	defer end()
