@@ -60,6 +60,14 @@ func (w *worker) run(ctx context.Context) {
 			w.publish()
 		}
 	}
+	// What has arrived since a bot's last frame is on the interface's counters, so it is read and counted here too.
+	for _, slots := range w.slices {
+		for i := range slots {
+			if s := &slots[i]; s.bot != nil {
+				w.update(s, time.Now())
+			}
+		}
+	}
 	w.report = w.tally.Report(time.Now())
 	w.farewell(context.WithoutCancel(ctx), &sleeper)
 }
