@@ -37,7 +37,7 @@ func benchmarkTicks(b *testing.B, name string, rules game.Rules, config server.C
 	var tp *tape
 	b.Run(name, func(b *testing.B) {
 		if config.Workers = max(config.Workers, 1); tp == nil {
-			tp = recordTape(b, rules, config, 3*time.Second, length)
+			tp = recordTape(b, rules, config, time.Duration(5+config.MaxPlayers/10_000)*time.Second, length)
 		}
 		var s *server.Server
 		var tick func()
@@ -64,7 +64,7 @@ func benchmarkTicks(b *testing.B, name string, rules game.Rules, config server.C
 func BenchmarkTick(b *testing.B) {
 	benchmarkTicks(b, "players=100", royale.Game, server.Config{MaxPlayers: 100}, 5*time.Second)
 	benchmarkTicks(b, "players=1000", royale.Game, server.Config{MaxPlayers: 1000}, 5*time.Second)
-	benchmarkTicks(b, "players=10000", royale.Game, server.Config{MaxPlayers: 10_000}, 2*time.Second)
+	benchmarkTicks(b, "players=10000", royale.Game, server.Config{MaxPlayers: 10_000}, time.Second)
 	crowd := map[string]int{"map": 150, "damage": 0}
 	benchmarkTicks(b, "crowd=100", royale.Game, server.Config{MaxPlayers: 100, Params: crowd}, 5*time.Second)
 	benchmarkTicks(b, "crowd=1000", royale.Game, server.Config{MaxPlayers: 1000, Params: crowd}, time.Second)
