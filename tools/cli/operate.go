@@ -91,7 +91,11 @@ func (h *host) drainAfter(ctx context.Context) (context.Context, context.CancelF
 		defer stop()
 		h.server.Drain()
 		h.pulse.Stop()
-		if h.drain == 0 || h.pulse.Players() == 0 {
+		if h.drain == 0 {
+			return
+		}
+		// Somebody may have joined on the tick that is running, and not be counted yet.
+		if h.pulse.Await(); h.pulse.Players() == 0 {
 			return
 		}
 		h.log.Info("draining: nobody else may join", "players", h.pulse.Players(), "at_most", h.drain)

@@ -21,8 +21,15 @@ var epoch = time.Now().Add(-2 * silence)
 
 // Beat notes a pass of the loop.
 func (p *Pulse) Beat(at time.Time, players int) {
-	p.passed.Store(int64(at.Sub(epoch)))
 	p.players.Store(int64(players))
+	p.passed.Store(int64(at.Sub(epoch)))
+}
+
+// Await returns once a pass that began after the call has ended, or the loop has stopped making them.
+func (p *Pulse) Await() {
+	for now := time.Since(epoch); p.Alive() && time.Duration(p.passed.Load()) < now; {
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 // Stop notes that the server takes no more players.
