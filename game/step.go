@@ -39,9 +39,7 @@ func (s *Step) TickRate() int { return s.s.Setup.TickRate }
 func (s *Step) TickLength() time.Duration { return time.Second / time.Duration(s.TickRate()) }
 
 // Ticks returns the whole number of ticks that is nearest to d, and at least 1.
-func (s *Step) Ticks(d time.Duration) int {
-	return max(1, int((d*time.Duration(s.TickRate())+time.Second/2)/time.Second))
-}
+func (s *Step) Ticks(d time.Duration) int { return engine.Ticks(d, s.TickRate()) }
 
 // PerTick returns this step's share of an amount a second. The shares of a second's steps add up to exactly that
 // amount, so a speed, or a timer in milliseconds, is the same at any tick rate.

@@ -156,7 +156,4 @@ func (c *Config) handshakeRate() int {
 	return min(max(c.MaxPlayers, least*50/min(max(c.TickRate, 1), 50)), most)
 }
 
-// ticks returns the whole number of ticks that is nearest to d, and at least 1.
-func (c *Config) ticks(d time.Duration) int {
-	return max(1, int((d*time.Duration(c.TickRate)+time.Second/2)/time.Second))
-}
+func (c *Config) ticks(d time.Duration) int { return engine.Ticks(d, c.TickRate) }

@@ -54,7 +54,7 @@ func (f *footprints) expect(datagrams []transport.Datagram) {
 // fetchInputs asks for what taking a player's next input will touch.
 func fetchInputs(present []*seat, i int) {
 	if i+4*ahead < len(present) {
-		prefetch.Now(unsafe.Slice((*byte)(unsafe.Pointer(present[i+4*ahead])), unsafe.Offsetof(present[0].name)))
+		prefetch.Bytes(present[i+4*ahead], int(unsafe.Offsetof(present[0].name)))
 	}
 	if i+2*ahead < len(present) {
 		q := &present[i+2*ahead].inputs

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/internal/codec"
 	"github.com/tickwire/tickwire/internal/schema"
@@ -17,6 +18,11 @@ type Settings struct {
 	MaxPlayers int
 	Params     []int // one for each of Rules.Params
 	LevelSeed  uint64
+}
+
+// Ticks returns the whole number of ticks at a rate that is nearest to d, and at least 1.
+func Ticks(d time.Duration, tickRate int) int {
+	return max(1, int((d*time.Duration(tickRate)+time.Second/2)/time.Second))
 }
 
 // A Setup is a game made ready for one match. It never changes, so any number of worlds may share it.

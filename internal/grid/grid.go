@@ -16,6 +16,13 @@ func (p Point) Within(q Point, r int64) bool {
 	return max(dx, -dx, dy, -dy) <= r && dx*dx+dy*dy <= r*r
 }
 
+// Reach returns the distance to q without a square root: at most an eighth too much, and under one unit too little.
+func (p Point) Reach(q Point) int64 {
+	dx, dy := int64(p.X)-int64(q.X), int64(p.Y)-int64(q.Y)
+	dx, dy = max(dx, -dx), max(dy, -dy)
+	return max(dx, dy) + min(dx, dy)/2
+}
+
 // A Grid files items, numbered from 0, under square cells. The cells wrap around a fixed table, so the world
 // needs no bounds and the grid allocates only for a higher item than it was made for.
 type Grid struct {

@@ -111,9 +111,7 @@ func (h *Hub) tellOwners(owner engine.Player, do func(*Feed)) {
 // crossers returns the items of g that an anchor's move may have brought into range or taken out of it.
 // All the others are left alone, which is what keeps interest cheap.
 func (h *Hub) crossers(g *grid.Grid, s *source, from, to grid.Point) []int32 {
-	dx, dy := int64(to.X)-int64(from.X), int64(to.Y)-int64(from.Y)
-	dx, dy = max(dx, -dx), max(dy, -dy)
-	if step := max(dx, dy) + min(dx, dy)/2 + 2; step < s.enter { // no less than the length of the move
+	if step := from.Reach(to) + 2; step < s.enter { // no less than the length of the move
 		h.found = g.Ring(h.found[:0], to, s.enter-step, s.leave+step)
 	} else {
 		h.found = g.Near(g.Near(h.found[:0], from, s.leave), to, s.enter)

@@ -113,9 +113,7 @@ func (s *source) weight(f *Feed, g *ghost) uint32 {
 	}
 	eye, _ := s.eyes.At(int(f.player))
 	at, _ := s.anchors.At(g.id.Slot())
-	dx, dy := int64(at.X)-int64(eye.X), int64(at.Y)-int64(eye.Y)
-	dx, dy = max(dx, -dx), max(dy, -dy)
-	distance := max(dx, dy) + min(dx, dy)/2 // within an eighth of the truth
+	distance := eye.Reach(at)
 	return uint32(max(1, int64(s.Priority)*nearest*s.enter/(s.enter+(nearest-1)*distance)))
 }
 
