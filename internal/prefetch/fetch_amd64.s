@@ -2,6 +2,9 @@
 
 #include "textflag.h"
 
+// Lines go to the second cache. The first has room for some twenty misses, and AMD's Zen drops a PREFETCHT0 that finds
+// none: 384 scattered lines that were asked for at once then cost 15 µs, where PREFETCHT1 makes that 2 to 4.
+//
 // func fetch(spans []uintptr)
 TEXT ·fetch(SB), NOSPLIT, $0-24
 	MOVQ spans_base+0(FP), SI
@@ -14,7 +17,7 @@ span:
 	MOVQ AX, DX
 	ANDQ $63, DX
 line:
-	PREFETCHT0 (AX)
+	PREFETCHT1 (AX)
 	ADDQ $64, AX
 	SUBQ $1, DX
 	JGE  line
