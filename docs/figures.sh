@@ -76,9 +76,9 @@ recordings() {
 }
 
 captures() {
-	TICKWIRE_KEEP=$work bench SummaryOf -benchtime 1x ./tools/decode
+	TICKWIRE_KEEP=$work bench SummaryOf -benchtime 1x ./tools/internal/dissect
 	for file in minute gigabyte; do time tickwire decode "$work/$file.pcapng" --summary --json >/dev/null; done
-	go test -v -run Tcpdump ./tools/decode
+	go test -v -run Tcpdump ./tools/internal/dissect
 }
 
 browser() {

@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 	"github.com/tickwire/tickwire/tools/internal/inspect"
 )
 
@@ -80,7 +80,7 @@ func listFlag[T any](flags *pflag.FlagSet, p *[]T, name, usage string, parse fun
 	}}, name, usage)
 }
 
-func addFilter(flags *pflag.FlagSet, f *decode.Filter) {
+func addFilter(flags *pflag.FlagSet, f *dissect.Filter) {
 	listFlag(flags, &f.Connections, "connection", "only the connections with these `ids`", func(word string) (uint32, error) {
 		id, err := strconv.ParseUint(strings.TrimPrefix(word, "0x"), 16, 32)
 		if err != nil {
@@ -96,12 +96,12 @@ func addFilter(flags *pflag.FlagSet, f *decode.Filter) {
 		return n, nil
 	})
 	countFlag(flags, &f.Record, "packet", math.MaxInt32, "only the packet with this `number` in the capture, with a map of its bits")
-	for name, mark := range map[string]*decode.Mark{"from": &f.From, "to": &f.To} {
+	for name, mark := range map[string]*dissect.Mark{"from": &f.From, "to": &f.To} {
 		flags.Var(&funcFlag{kind: "when", set: func(text string) error {
 			if tick, err := strconv.ParseUint(text, 10, 32); err == nil {
-				*mark = decode.AtTick(uint32(tick))
+				*mark = dissect.AtTick(uint32(tick))
 			} else if elapsed, err := time.ParseDuration(text); err == nil && elapsed >= 0 {
-				*mark = decode.AtTime(elapsed)
+				*mark = dissect.AtTime(elapsed)
 			} else {
 				return errors.New("want a time such as 90s, or a tick's number")
 			}

@@ -1,9 +1,9 @@
 package decode_test
 
 import (
+	"bytes"
 	"fmt"
 	"log"
-	"os"
 
 	"github.com/google/gopacket"
 
@@ -18,25 +18,41 @@ func ExampleLayer() {
 	// Output: data 42 of connection 12345678, to the client: true
 }
 
-// This prints each change of a field called Health, in a capture that embeds its keys.
+// This prints a handshake, and then the events that the player was sent.
 func ExampleDecoder() {
-	file, err := os.Open("match.pcapng")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer file.Close()
-
 	d := decode.NewDecoder(decode.Options{Each: func(p *decode.Packet) {
+		if p.Kind != "data" {
+			fmt.Println(p.Record, p.Kind)
+		}
 		for _, snapshot := range p.Items {
-			for _, row := range snapshot.Items {
-				if was := row.Old.Get("Health"); was != nil {
-					fmt.Println(snapshot.About.Get("tick"), row.About.Get("entity"), was, row.New.Get("Health"))
+			for _, it := range snapshot.Items {
+				if it.Kind == "event" && it.About["resent"] == nil {
+					fmt.Printf("event %s, with the name %q\n", it.About["table"], it.New["Name"])
 				}
 			}
 		}
 	}})
-	if err := d.Read(file); err != nil {
-		log.Print(err)
+	if err := d.Read(bytes.NewReader(captureOfAda())); err != nil { // or a file from "serve --capture"
+		log.Fatal(err)
 	}
-	fmt.Println(d.Summary().Bits["table.Fighters.Health"], "bits in all")
+	// Output:
+	// 1 request
+	// 2 cookie
+	// 3 request
+	// 4 response
+	// event Visits, with the name "Ada"
+}
+
+// With no Each, a Decoder only sums.
+func ExampleDecoder_Summary() {
+	d := decode.NewDecoder(decode.Options{})
+	if err := d.Read(bytes.NewReader(captureOfAda())); err != nil {
+		log.Fatal(err)
+	}
+	s := d.Summary()
+	fmt.Println(s.Packets-s.Decrypted, "packets in the clear, and", len(s.Undecodable), "problems")
+	fmt.Println(s.Bits["tag"]/int64(s.Decrypted), "bits of each other packet are its tag")
+	// Output:
+	// 4 packets in the clear, and 0 problems
+	// 128 bits of each other packet are its tag
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/gopacket"
 
-	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // LayerType identifies [Layer] to gopacket.
@@ -29,32 +29,20 @@ type Layer struct {
 	// Attempt ties the packets of one handshake together.
 	Attempt uint64
 
-	kind              packet.Kind
-	header            packet.Header
-	version           uint8
 	contents, payload []byte
 }
 
 // DecodeFromBytes reads a UDP payload, and keeps a reference to it.
 func (l *Layer) DecodeFromBytes(data []byte, _ gopacket.DecodeFeedback) error {
-	kind := packet.Classify(data)
-	*l = Layer{Kind: kind.String(), kind: kind, ToClient: kind != packet.Request}
-	switch kind {
-	case packet.Foreign:
+	e, ours := dissect.ParseEnvelope(data)
+	if !ours {
+		*l = Layer{}
 		return ErrForeign
-	case packet.Data:
-		l.header, _ = packet.ParseHeader(data)
-		l.Connection, l.Number, l.ToClient = uint32(l.header.ID), l.header.Low, l.header.ToClient
-		l.payload = data[l.header.Size():]
-	case packet.Reset:
-		id, _, _ := packet.ParseReset(data)
-		l.Connection, l.payload = uint32(id), data[len(data)-packet.ResetTokenLen:]
-	default:
-		h, _ := packet.ParseHandshake(data)
-		l.Connection, l.Attempt, l.version = uint32(h.ID), h.Attempt, h.Version
-		l.payload = h.Noise
 	}
-	l.contents = data[:len(data)-len(l.payload)]
+	*l = Layer{
+		Kind: e.Kind.String(), ToClient: e.ToClient, Connection: uint32(e.ID), Number: e.Header.Low, Attempt: e.Attempt,
+		contents: data[:e.Size], payload: data[e.Size:],
+	}
 	return nil
 }
 

@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	"github.com/google/gopacket"
-	"github.com/google/gopacket/layers"
-	"github.com/google/gopacket/pcapgo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -26,42 +24,8 @@ var (
 	_ gopacket.ApplicationLayer = (*decode.Layer)(nil)
 )
 
-func TestGopacketsOwnReaderCanFeedADecoder(t *testing.T) {
-	m := crowd(t)
-	file := capturetest.File(t, nil, m.Packets[:800])
-	r, err := pcapgo.NewNgReader(bytes.NewReader(file), pcapgo.DefaultNgReaderOptions)
-	require.NoError(t, err)
-	layers.RegisterUDPPortLayerType(layers.UDPPort(m.Packets[0].To.Port()), decode.LayerType)
-	d := decode.NewDecoder(decode.Options{})
-	require.NoError(t, d.AddKeys(bytes.NewReader(m.KeyLog.Bytes())))
-	for p := range gopacket.NewPacketSource(r, r.LinkType()).Packets() {
-		require.IsType(t, &decode.Layer{}, p.ApplicationLayer())
-		d.Decode(p)
-	}
-	assert.Equal(t, readAll(t, m, m.Packets[:800]).Summary, d.Summary())
-}
-
-func TestASmallSnapLengthLeavesHeadersAndSizes(t *testing.T) {
-	m := crowd(t)
-	whole := readAll(t, m, m.Packets[:800])
-	r, err := pcapgo.NewNgReader(bytes.NewReader(capturetest.File(t, nil, m.Packets[:800])), pcapgo.DefaultNgReaderOptions)
-	require.NoError(t, err)
-	var file bytes.Buffer
-	w := pcapgo.NewWriterNanos(&file)
-	const snap = 28 + 20
-	require.NoError(t, w.WriteFileHeader(snap, r.LinkType()))
-	for data, info, err := r.ReadPacketData(); err == nil; data, info, err = r.ReadPacketData() {
-		info.CaptureLength = min(len(data), snap)
-		require.NoError(t, w.WritePacket(info, data[:info.CaptureLength]))
-	}
-	cut := read(t, &m.Truth, file.Bytes(), decode.Filter{}, bytes.NewReader(m.KeyLog.Bytes()))
-	assert.Equal(t, map[string]int{"cut by the snap length": whole.Decrypted}, cut.Reasons)
-	assert.Contains(t, cut.Notes[0], "-s 0")
-	assert.Equal(t, whole.PerConnection[0].Down.Bytes, cut.PerConnection[0].Down.Bytes)
-}
-
 func TestWiresharkReadsTheClearPartAsWeDo(t *testing.T) {
-	tshark, m := need.Program(t, "tshark"), crowd(t)
+	tshark, m := need.Program(t, "tshark"), capturetest.Play(t, capturetest.Script{})
 	packets := slices.Clone(m.Packets[:200])
 	for i, p := range packets { // a port that the dissector is not told of
 		move := func(a netip.AddrPort) netip.AddrPort { return netip.AddrPortFrom(a.Addr(), 39_999) }

@@ -1,124 +1,102 @@
 package decode
 
 import (
-	"encoding/json"
 	"net/netip"
+	"reflect"
 	"time"
 
-	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // A Packet is one tickwire packet, as far as it could be read.
 type Packet struct {
-	Record  int       `json:"packet"`        // its place among the capture's records, from 1, as Wireshark counts
-	Time    time.Time `json:"time,omitzero"` // zero if the capture does not say
-	Seconds float64   `json:"seconds"`       // since the capture's first tickwire packet
+	// Record is its place among the capture's records, from 1, as Wireshark counts.
+	Record int
+	// Time is zero if the capture does not say.
+	Time     time.Time
+	From, To netip.AddrPort
+	// Bytes is the size of its UDP payload.
+	Bytes int
 
-	From      netip.AddrPort `json:"from"`
-	To        netip.AddrPort `json:"to"`
-	Direction string         `json:"direction"` // "up" to the server, or "down"
-	Kind      string         `json:"kind"`      // as in a [Layer]
-	Bytes     int            `json:"bytes"`     // of UDP payload
-
-	Connection string `json:"connection,omitempty"` // its id, in eight hex digits
-	Player     int    `json:"player,omitempty"`     // 0 until the server's welcome is seen
-	// Number is a data packet's. Without keys, the bits above those in the header are counted from the capture's start.
-	Number *uint64 `json:"number,omitempty"`
+	// Kind, ToClient and Connection are as in a [Layer].
+	Kind       string
+	ToClient   bool
+	Connection uint32
+	// Player is [game.Nobody] until the server's welcome has been read.
+	Player game.Player
+	// Number is a data packet's whole number. Without keys, the bits above those in the header are counted from the
+	// capture's start. It is 0 if the packet fails its tag.
+	Number uint64
 
 	// Duplicate marks a second copy, which is not read again.
-	Duplicate bool `json:"duplicate,omitempty"`
-	// Undecodable gives the reason why some or all of the packet could not be read.
-	Undecodable string `json:"undecodable,omitempty"`
-	Items       []Item `json:"items,omitempty"`
-
-	// Data is the packet, decrypted if it could be, and Spans names all its bits, in order.
-	Data  []byte `json:"-"`
-	Spans []Span `json:"-"`
-}
-
-// A Span is a stretch of a packet's bits. Bits are counted from the lowest of each byte.
-type Span struct {
-	Name string `json:"name"` // as in [Summary.Bits]
-	At   int    `json:"at"`
-	Bits int    `json:"bits"`
+	Duplicate bool
+	// Undecodable, unless empty, is why some or all of the packet could not be read.
+	Undecodable string
+	Items       []Item
 }
 
 // An Item is something in a packet: a frame, a message in a frame, or a row, event or input in a message.
 type Item struct {
-	Kind  string // such as "ack", "snapshot", "delta" or "input"
-	About Fields // what the protocol says of it, such as "tick", "table" or "entity"
-	// New holds the game's own fields. A "delta" has only those that changed, and Old has them at its baseline.
-	Old, New Fields
+	// Kind is such as "ack", "snapshot", "full", "delta", "event" or "input".
+	Kind string
+	// About is what the protocol says of it, such as "tick", "table" or "entity". A value is an int64, a float64, a
+	// bool, a string, or a []any of such values.
+	About map[string]any
+	// New holds the game's own fields, by paths such as "Pos.X". A "delta" has only those that changed, and Old has
+	// them at its baseline. A value is an int64, a float64, a bool or a string, or a uint64 for a uint32 or uint64
+	// field with no range. A reference to an entity is a string, as "entity" is.
+	Old, New map[string]any
 	Items    []Item
 }
 
-// A Field is a named value: a bool, an integer, a float64, a string, or an array or slice of integers.
-type Field struct {
-	Name  string
-	Value any
+func packetOf(p *dissect.Packet) *Packet {
+	var number uint64
+	if p.Number != nil {
+		number = *p.Number
+	}
+	return &Packet{
+		Record: p.Record, Time: p.Time, From: p.From, To: p.To, Bytes: p.Bytes,
+		Kind: p.Kind, ToClient: p.Direction == "down", Connection: uint32(p.ID), Player: game.Player(p.Player), Number: number,
+		Duplicate: p.Duplicate, Undecodable: p.Undecodable, Items: itemsOf(p.Items),
+	}
 }
 
-// Fields is a list of values with distinct names.
-type Fields []Field
+func itemsOf(items []dissect.Item) (list []Item) {
+	for _, it := range items {
+		about := mapOf(it.About)
+		for name, value := range about {
+			about[name] = plain(reflect.ValueOf(value))
+		}
+		list = append(list, Item{it.Kind, about, mapOf(it.Old), mapOf(it.New), itemsOf(it.Items)})
+	}
+	return list
+}
 
-// Get returns the value with that name, or nil.
-func (fields Fields) Get(name string) any {
+func mapOf(fields dissect.Fields) map[string]any {
+	if len(fields) == 0 {
+		return nil
+	}
+	m := make(map[string]any, len(fields))
 	for _, f := range fields {
-		if f.Name == name {
-			return f.Value
-		}
+		m[f.Name] = f.Value
 	}
-	return nil
+	return m
 }
 
-// MarshalJSON writes an object, with the fields in order.
-func (fields Fields) MarshalJSON() ([]byte, error) {
-	b := []byte{'{'}
-	for i, f := range fields {
-		name, _ := json.Marshal(f.Name)
-		value, err := json.Marshal(f.Value)
-		if err != nil {
-			return nil, err
+// plain widens a value, so that the width of a number on the wire is no promise.
+func plain(v reflect.Value) any {
+	switch {
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint():
+		return int64(v.Uint())
+	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
+		list := make([]any, v.Len())
+		for i := range list {
+			list[i] = plain(v.Index(i))
 		}
-		if i > 0 {
-			b = append(b, ',')
-		}
-		b = append(append(append(b, name...), ':'), value...)
+		return list
 	}
-	return append(b, '}'), nil
-}
-
-// MarshalJSON writes one object of the item's kind, the fields of About, and "old", "new" and "items" if it has them.
-func (it Item) MarshalJSON() ([]byte, error) {
-	all := append(Fields{{"kind", it.Kind}}, it.About...)
-	if len(it.Old) > 0 {
-		all = append(all, Field{"old", it.Old})
-	}
-	if len(it.New) > 0 {
-		all = append(all, Field{"new", it.New})
-	}
-	if len(it.Items) > 0 {
-		all = append(all, Field{"items", it.Items})
-	}
-	return all.MarshalJSON()
-}
-
-func (it *Item) say(name string, value any) { it.About = append(it.About, Field{name, value}) }
-
-func fieldOf(f *schema.Field, lanes []int32) Field {
-	v := f.Value(lanes)
-	if id, ok := v.(schema.ID); ok {
-		v = id.String()
-	}
-	return Field{f.Name, v}
-}
-
-// fieldsOf returns the fields that a viewer with that access is sent.
-func fieldsOf(t *schema.Type, lanes []int32, access schema.Audience) (fields Fields) {
-	for i := range t.Fields {
-		if f := &t.Fields[i]; f.Audience <= access {
-			fields = append(fields, fieldOf(f, lanes))
-		}
-	}
-	return fields
+	return v.Interface()
 }

@@ -23,6 +23,9 @@ var (
 	ErrDamaged = errors.New("the capture is damaged")
 )
 
+// recordingMagic opens the file that demo leaves beside its capture.
+const recordingMagic = "\x89TWR"
+
 // A Record is one captured packet.
 type Record struct {
 	Time   time.Time // zero if the file does not say
@@ -64,6 +67,8 @@ func NewReader(in io.Reader) (*Reader, error) {
 		return nil, fmt.Errorf("%w: it is empty", ErrFormat)
 	case len(magic) < 4:
 		return nil, ErrFormat
+	case string(magic) == recordingMagic:
+		return nil, fmt.Errorf("%w: it is a recording, which the replay command reads", ErrFormat)
 	case le.Uint32(magic) == sectionBlock:
 		r.next, r.order = r.nextBlock, le
 		return r, nil

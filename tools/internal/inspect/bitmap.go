@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 var mapStyles = []style{cyan, yellow, green, purple, blue, red}
 
 // bitMap draws a packet's bits, with a letter under each that the legend names.
-func (p *printer) bitMap(k *decode.Packet) {
+func (p *printer) bitMap(k *dissect.Packet) {
 	var names []string
 	var totals []int
 	owners := make([]int, 8*k.Bytes) // by bit, an index into names

@@ -1,4 +1,4 @@
-// Package inspect is the decode command: it runs a capture through a decode.Decoder and shows the result as text,
+// Package inspect is the decode command: it runs a capture through a dissect.Decoder and shows the result as text,
 // as JSON or as a page.
 package inspect
 
@@ -17,14 +17,14 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // A Job is one run of the command.
 type Job struct {
 	Path    string   // of the capture; "-" is Stdin
 	KeyLogs []string // paths
-	Filter  decode.Filter
+	Filter  dissect.Filter
 	Pick    Pick
 
 	Summary bool
@@ -48,7 +48,7 @@ func (j *Job) Run(ctx context.Context) error {
 		return err
 	}
 	readErr := r.read(ctx, in)
-	if errors.Is(readErr, decode.ErrFormat) {
+	if errors.Is(readErr, dissect.ErrFormat) {
 		return readErr
 	}
 	s := r.decoder.Summary()
@@ -74,7 +74,7 @@ func (j *Job) Run(ctx context.Context) error {
 type run struct {
 	*Job
 	out     *printer
-	decoder *decode.Decoder
+	decoder *dissect.Decoder
 	files   []*os.File
 	shown   int
 	stop    func()
@@ -84,11 +84,11 @@ func (j *Job) sums() bool { return j.Summary || j.HTML != "" }
 
 // open sets up the decoder with its keys, and returns the capture. It finds what would fail before the long part starts.
 func (r *run) open() (io.Reader, error) {
-	options := decode.Options{Filter: r.Filter}
+	options := dissect.Options{Filter: r.Filter}
 	if !r.sums() {
 		options.Each = r.each
 	}
-	r.decoder = decode.NewDecoder(options)
+	r.decoder = dissect.NewDecoder(options)
 	if r.HTML != "" {
 		if _, err := os.Stat(filepath.Dir(r.HTML)); err != nil {
 			return nil, fmt.Errorf("cannot write the page: %w", err)
@@ -190,7 +190,7 @@ func newBar(w io.Writer, size int64) *progressbar.ProgressBar {
 		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 }
 
-func (r *run) each(p *decode.Packet) {
+func (r *run) each(p *dissect.Packet) {
 	one := r.Filter.Record != 0
 	if one {
 		r.stop()
@@ -201,8 +201,8 @@ func (r *run) each(p *decode.Packet) {
 	switch r.shown++; {
 	case r.JSON && one:
 		r.out.json(struct {
-			*decode.Packet
-			Spans []decode.Span `json:"spans"`
+			*dissect.Packet
+			Spans []dissect.Span `json:"spans"`
 		}{p, p.Spans})
 	case r.JSON:
 		r.out.json(p)
@@ -213,7 +213,7 @@ func (r *run) each(p *decode.Packet) {
 	}
 }
 
-func (r *run) report(s *decode.Summary) error {
+func (r *run) report(s *dissect.Summary) error {
 	switch {
 	case !r.sums():
 	case r.JSON:
@@ -231,7 +231,7 @@ func (r *run) report(s *decode.Summary) error {
 }
 
 // remark follows a listing with what it lacks.
-func (r *run) remark(s *decode.Summary) {
+func (r *run) remark(s *dissect.Summary) {
 	for _, note := range s.Notes {
 		fmt.Fprintln(r.Stderr, "note:", safe(note))
 	}

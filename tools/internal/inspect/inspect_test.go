@@ -21,8 +21,8 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/royale"
-	"github.com/tickwire/tickwire/tools/decode"
 	"github.com/tickwire/tickwire/tools/internal/capture/capturetest"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 const hostile = "\x1b[2J\u009b\u202e\n<script>\xff"
@@ -131,7 +131,7 @@ func TestPicksNarrowAListing(t *testing.T) {
 }
 
 func TestOnePacketIsAMapOfItsBits(t *testing.T) {
-	text, notes := output(t, Job{Filter: decode.Filter{Record: 200}})
+	text, notes := output(t, Job{Filter: dissect.Filter{Record: 200}})
 	assert.Empty(t, notes)
 	assert.Regexp(t, `^#200 `, text)
 	assert.Regexp(t, `\n    0  [01]0011101( [01]{8}){7}\n       (aaaaaaaa ){7}bbbbbbbb\n`, text)

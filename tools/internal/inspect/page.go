@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 //go:embed page.html
@@ -63,7 +63,7 @@ type tile struct {
 	Tip          string
 }
 
-func writePage(path, name string, s *decode.Summary) error {
+func writePage(path, name string, s *dissect.Summary) error {
 	p := page{
 		Name: safe(filepath.Base(name)), Overview: overview(s), Plot: plotOf(s), Tiles: tilesOf(s),
 		Tables: tablesOf(wasteTable(s), linksTable(s), sessionsTable(s), movesTable(s), bitsTable(s)),
@@ -89,7 +89,7 @@ func roundStep(span float64) float64 {
 	return 10 * power
 }
 
-func plotOf(s *decode.Summary) *plot {
+func plotOf(s *dissect.Summary) *plot {
 	t := s.Timeline
 	steps := len(t.Down)
 	if steps == 0 {
@@ -126,9 +126,9 @@ func plotOf(s *decode.Summary) *plot {
 	return p
 }
 
-func tilesOf(s *decode.Summary) (tiles []tile) {
+func tilesOf(s *dissect.Summary) (tiles []tile) {
 	groups, total := groupsOf(s)
-	add := func(r rect, hue int, u decode.Use, prefix string) *tile {
+	add := func(r rect, hue int, u dissect.Use, prefix string) *tile {
 		share := percent(size(u), size(total))
 		t := tile{rect: r, Hue: hue, Tip: fmt.Sprintf("%s%s: %s, %s bits down and %s up", prefix, u.Name, share, grouped(u.Down), grouped(u.Up))}
 		if fits(r, u.Name, 1) {

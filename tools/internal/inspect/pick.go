@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // Kinds lists what a Pick can ask for: the kinds of packet, and of the items in them.
@@ -26,7 +26,7 @@ type Pick struct {
 func (k *Pick) Any() bool { return len(k.Kinds)+len(k.Tables)+len(k.Entities) > 0 }
 
 // keep prunes the packet's items, and reports whether anything is left to show.
-func (k *Pick) keep(p *decode.Packet) bool {
+func (k *Pick) keep(p *dissect.Packet) bool {
 	wanted := len(k.Kinds) == 0 || slices.Contains(k.Kinds, p.Kind) ||
 		p.Undecodable != "" && slices.Contains(k.Kinds, "undecodable") || p.Duplicate && slices.Contains(k.Kinds, "duplicate")
 	if wanted && len(k.Tables)+len(k.Entities) == 0 {
@@ -37,7 +37,7 @@ func (k *Pick) keep(p *decode.Packet) bool {
 }
 
 // prune keeps the items that pass, and those that hold them. wanted says that what holds these is of a wanted kind.
-func (k *Pick) prune(items []decode.Item, wanted bool) (kept []decode.Item) {
+func (k *Pick) prune(items []dissect.Item, wanted bool) (kept []dissect.Item) {
 	for _, it := range items {
 		wanted := wanted || slices.Contains(k.Kinds, it.Kind)
 		if !wanted || !k.passes(&it) {
@@ -50,7 +50,7 @@ func (k *Pick) prune(items []decode.Item, wanted bool) (kept []decode.Item) {
 	return kept
 }
 
-func (k *Pick) passes(it *decode.Item) bool {
+func (k *Pick) passes(it *dissect.Item) bool {
 	table, _ := it.About.Get("table").(string)
 	entity, _ := it.About.Get("entity").(string)
 	isTable := func(name string) bool { return strings.EqualFold(name, table) }

@@ -10,7 +10,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // A style is an ANSI graphic rendition.
@@ -80,7 +80,7 @@ func (p *printer) json(v any) {
 	p.text(line, "\n")
 }
 
-func (p *printer) packet(k *decode.Packet) {
+func (p *printer) packet(k *dissect.Packet) {
 	p.styled(bold, fmt.Sprintf("#%d %.6fs ", k.Record, k.Seconds))
 	p.styled(map[string]style{"up": yellow, "down": cyan}[k.Direction], k.Direction)
 	p.text(" ", k.From.String(), " > ", k.To.String(), " ", k.Kind)
@@ -109,7 +109,7 @@ func (p *printer) field(name string, value any) {
 	p.text(format(value))
 }
 
-func (p *printer) items(items []decode.Item, indent string) {
+func (p *printer) items(items []dissect.Item, indent string) {
 	for i := range items {
 		it := &items[i]
 		p.text(indent)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // A table is part of a summary, for the terminal and the page alike. Its text is safe.
@@ -60,7 +60,7 @@ func percent(part, whole int64) string {
 	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(whole, 1)))
 }
 
-func overview(s *decode.Summary) []string {
+func overview(s *dissect.Summary) []string {
 	lines := []string{
 		fmt.Sprintf("%s, %s, %s, %s, %.1f s", counted(s.Packets, "record"), counted(s.UDPDatagrams, "UDP datagram"),
 			counted(s.TickwirePackets, "tickwire packet"), counted(s.Connections, "connection"), s.Seconds),
@@ -76,14 +76,14 @@ func overview(s *decode.Summary) []string {
 	return lines
 }
 
-func who(c *decode.Connection) (id, player string) {
+func who(c *dissect.Connection) (id, player string) {
 	if c.Player == nil {
 		return c.ID, "-"
 	}
 	return c.ID, strconv.Itoa(*c.Player)
 }
 
-func sessionsTable(s *decode.Summary) *table {
+func sessionsTable(s *dissect.Summary) *table {
 	t := newTable("Connections", "id", ">player", "name", "client", ">from s", ">to s", ">handshake ms", ">requests", ">moves", "closed")
 	for i := range s.PerConnection {
 		c := &s.PerConnection[i]
@@ -98,7 +98,7 @@ func sessionsTable(s *decode.Summary) *table {
 	return t
 }
 
-func linksTable(s *decode.Summary) *table {
+func linksTable(s *dissect.Summary) *table {
 	t := newTable("Links (each pair is down/up; kbit/s counts IP and UDP)", "id", ">player", ">rtt ms p50", ">p99", ">kbit/s", ">loss %",
 		">missing", ">reordered", ">resends", ">silence ms", ">baseline age", ">max")
 	for i := range s.PerConnection {
@@ -117,7 +117,7 @@ func linksTable(s *decode.Summary) *table {
 	return t
 }
 
-func movesTable(s *decode.Summary) *table {
+func movesTable(s *dissect.Summary) *table {
 	t := newTable("Address changes", "id", ">player", ">at s", "from", "to")
 	for i := range s.PerConnection {
 		c := &s.PerConnection[i]
@@ -131,14 +131,14 @@ func movesTable(s *decode.Summary) *table {
 
 // A group is the uses of one table, kind of event or layer, largest first.
 type group struct {
-	decode.Use
-	uses []decode.Use
+	dissect.Use
+	uses []dissect.Use
 }
 
-func size(u decode.Use) int64 { return u.Up + u.Down }
+func size(u dissect.Use) int64 { return u.Up + u.Down }
 
 // groupsOf returns the groups, largest first, and their sum.
-func groupsOf(s *decode.Summary) (groups []group, total decode.Use) {
+func groupsOf(s *dissect.Summary) (groups []group, total dissect.Use) {
 	places := map[string]int{}
 	for _, u := range s.Uses {
 		name := cmp.Or(u.Group, "transport")
@@ -148,7 +148,7 @@ func groupsOf(s *decode.Summary) (groups []group, total decode.Use) {
 		i, ok := places[name]
 		if !ok {
 			i, places[name] = len(groups), len(groups)
-			groups = append(groups, group{Use: decode.Use{Name: name}})
+			groups = append(groups, group{Use: dissect.Use{Name: name}})
 		}
 		g := &groups[i]
 		g.uses, g.Up, g.Down = append(g.uses, u), g.Up+u.Up, g.Down+u.Down
@@ -158,10 +158,10 @@ func groupsOf(s *decode.Summary) (groups []group, total decode.Use) {
 	return groups, total
 }
 
-func bitsTable(s *decode.Summary) *table {
+func bitsTable(s *dissect.Summary) *table {
 	t := newTable("Bits", "name", ">down", ">up", ">share")
 	groups, total := groupsOf(s)
-	add := func(name string, u decode.Use) {
+	add := func(name string, u dissect.Use) {
 		t.add(name, grouped(u.Down), grouped(u.Up), percent(size(u), size(total)))
 	}
 	for _, g := range groups {
@@ -177,7 +177,7 @@ func bitsTable(s *decode.Summary) *table {
 	return t
 }
 
-func wasteTable(s *decode.Summary) *table {
+func wasteTable(s *dissect.Summary) *table {
 	t := newTable("Waste", ">bits at stake", "name", "why")
 	for _, h := range s.Hints {
 		t.add(grouped(h.Bits), h.Name, h.Text)
@@ -190,7 +190,7 @@ func tablesOf(all ...*table) []*table {
 	return slices.DeleteFunc(all, func(t *table) bool { return len(t.Rows) == 0 })
 }
 
-func (p *printer) summary(s *decode.Summary) {
+func (p *printer) summary(s *dissect.Summary) {
 	for _, line := range overview(s) {
 		p.text(line, "\n")
 	}

@@ -4,10 +4,10 @@ package capturetest
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"net/netip"
 	"slices"
-	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -56,8 +56,17 @@ type Packet struct {
 	Data     []byte
 }
 
+// Example stands in for a test in an Example, which has none. A failure is a panic.
+var Example panicker
+
+type panicker struct{}
+
+func (panicker) Errorf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+
+func (panicker) FailNow() {}
+
 // Play plays a match, at the end of which the bots leave.
-func Play(t testing.TB, s Script) *Match {
+func Play(t require.TestingT, s Script) *Match {
 	start := time.Unix(1_700_000_000, 0)
 	network, rules := netsim.NewNetwork(start, 1), new(engine.Rules)
 	m := &Match{server: network.Server(), out: s.Out}
@@ -91,8 +100,8 @@ func Play(t testing.TB, s Script) *Match {
 			if tick == ticks {
 				bot.Close()
 			}
-			if err := bot.Update(m.now, m.Hosts[i], nil); err != nil && tick < ticks {
-				t.Fatalf("bot %d: %v", i, err)
+			if err := bot.Update(m.now, m.Hosts[i], nil); tick < ticks {
+				require.NoError(t, err, "bot %d", i)
 			}
 		}
 	}
@@ -127,7 +136,7 @@ func (m *tap) add(p Packet) {
 }
 
 // File returns a pcapng of the packets, with the key log embedded unless it is empty.
-func File(t testing.TB, keyLog []byte, packets []Packet) []byte {
+func File(t require.TestingT, keyLog []byte, packets []Packet) []byte {
 	var file bytes.Buffer
 	w := capture.NewWriter(&file)
 	if len(keyLog) > 0 {
@@ -142,4 +151,4 @@ func File(t testing.TB, keyLog []byte, packets []Packet) []byte {
 }
 
 // File returns the whole match as pcapng, with its keys.
-func (m *Match) File(t testing.TB) []byte { return File(t, m.KeyLog.Bytes(), m.Packets) }
+func (m *Match) File(t require.TestingT) []byte { return File(t, m.KeyLog.Bytes(), m.Packets) }

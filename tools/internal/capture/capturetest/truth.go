@@ -6,7 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/tools/decode"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // Truth is a server's Recorder that keeps every row of every tick.
@@ -37,7 +37,7 @@ func (tr *Truth) Record(m *engine.Match) {
 
 // Check fails the test unless each row that the packet shows is the server's at that tick: every value that it gives,
 // and every public field that it says did not change. It returns how many rows were shown, and how many were unknown.
-func (tr *Truth) Check(t testing.TB, p *decode.Packet) (shown, unknown int) {
+func (tr *Truth) Check(t testing.TB, p *dissect.Packet) (shown, unknown int) {
 	for _, snapshot := range p.Items {
 		for _, row := range snapshot.Items {
 			switch entity, _ := row.About.Get("entity").(string); {
@@ -53,7 +53,7 @@ func (tr *Truth) Check(t testing.TB, p *decode.Packet) (shown, unknown int) {
 	return shown, unknown
 }
 
-func (tr *Truth) checkRow(t testing.TB, p *decode.Packet, row *decode.Item, at moment) {
+func (tr *Truth) checkRow(t testing.TB, p *dissect.Packet, row *dissect.Item, at moment) {
 	baseline, isDelta := row.About.Get("baseline").(uint32)
 	now, before := tr.rows[at], tr.rows[moment{at.id, baseline}]
 	if now == nil || isDelta && before == nil {

@@ -1,4 +1,4 @@
-package decode
+package dissect
 
 import (
 	"github.com/tickwire/tickwire/internal/schema"

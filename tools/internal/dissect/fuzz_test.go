@@ -1,4 +1,4 @@
-package decode_test
+package dissect_test
 
 import (
 	"bytes"
@@ -13,14 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/internal/packet"
-	"github.com/tickwire/tickwire/tools/decode"
 	"github.com/tickwire/tickwire/tools/internal/capture/capturetest"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // survives decodes anything, and checks that the bits still add up.
 func survives(t *testing.T, file []byte, more ...gopacket.Packet) {
 	var bits int64
-	d := decode.NewDecoder(decode.Options{Each: func(p *decode.Packet) {
+	d := dissect.NewDecoder(dissect.Options{Each: func(p *dissect.Packet) {
 		bits += 8 * int64(p.Bytes)
 		last := p.Spans[len(p.Spans)-1]
 		require.Equal(t, 8*p.Bytes, last.At+last.Bits)
@@ -58,7 +58,7 @@ func FuzzPlaintext(f *testing.F) {
 	m, packets := opening(f)
 	secrets, err := packet.ParseKeyLog(m.KeyLog.Bytes())
 	require.NoError(f, err)
-	d := decode.NewDecoder(decode.Options{Each: func(p *decode.Packet) {
+	d := dissect.NewDecoder(dissect.Options{Each: func(p *dissect.Packet) {
 		if p.Kind == "data" && (p.Record < 10 || p.Record > len(packets)) {
 			f.Add(p.Direction == "down", uint16(*p.Number+20), p.Data[packet.ShortHeader:p.Bytes-packet.TagSize])
 		}

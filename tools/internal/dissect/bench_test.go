@@ -1,4 +1,4 @@
-package decode_test
+package dissect_test
 
 import (
 	"bytes"
@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tickwire/tickwire/tools/decode"
 	"github.com/tickwire/tickwire/tools/internal/capture"
 	"github.com/tickwire/tickwire/tools/internal/capture/capturetest"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
 // record plays royale with 100 bots into a file. TICKWIRE_KEEP names a folder to leave it in.
@@ -53,7 +53,7 @@ func summarise(b *testing.B, file *os.File) {
 	info, err := file.Stat()
 	require.NoError(b, err)
 	for b.Loop() {
-		d, g := decode.NewDecoder(decode.Options{}), gauge{Reader: io.NewSectionReader(file, 0, info.Size()), step: info.Size() / 10}
+		d, g := dissect.NewDecoder(dissect.Options{}), gauge{Reader: io.NewSectionReader(file, 0, info.Size()), step: info.Size() / 10}
 		require.NoError(b, d.Read(&g))
 		s := d.Summary()
 		require.Zero(b, s.Undecodable)
@@ -75,7 +75,7 @@ func TestSummingAllocatesNothingForEachPacket(t *testing.T) {
 	allocations := func(packets int) float64 {
 		file := capturetest.File(t, m.KeyLog.Bytes(), m.Packets[:packets])
 		return testing.AllocsPerRun(1, func() {
-			require.NoError(t, decode.NewDecoder(decode.Options{}).Read(bytes.NewReader(file)))
+			require.NoError(t, dissect.NewDecoder(dissect.Options{}).Read(bytes.NewReader(file)))
 		})
 	}
 	const first, more = 3000, 1000

@@ -1,4 +1,4 @@
-package decode
+package dissect
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package decode_test
+package dissect_test
 
 import (
 	"bufio"
@@ -20,8 +20,8 @@ import (
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/internal/need"
 	"github.com/tickwire/tickwire/server"
-	"github.com/tickwire/tickwire/tools/decode"
 	"github.com/tickwire/tickwire/tools/internal/capture/capturetest"
+	"github.com/tickwire/tickwire/tools/internal/dissect"
 	"github.com/tickwire/tickwire/transport"
 )
 
@@ -87,7 +87,7 @@ func TestTcpdumpsCaptureOfARealMatchIsTheServersStateAndTheBotsBytes(t *testing.
 	require.NoError(t, socket.WriteBatch([]transport.Datagram{{Data: []byte(lastWord), Peer: at}}))
 
 	for device, file := range files {
-		r := read(t, &truth, file(), decode.Filter{}, bytes.NewReader(keys.Bytes()))
+		r := read(t, &truth, file(), dissect.Filter{}, bytes.NewReader(keys.Bytes()))
 		assert.Empty(t, r.Reasons, device)
 		assert.Equal(t, r.UDPDatagrams-1, r.TickwirePackets, device)
 		assert.Greater(t, r.shown, 100*bots, device)

@@ -1,4 +1,4 @@
-package decode
+package dissect
 
 import (
 	"fmt"
@@ -59,8 +59,8 @@ func newFinder() finder {
 // recognise reports whether a data packet of no known connection is surely ours. If so it returns the earlier
 // packets with that id, and if not it keeps this one.
 func (d *Decoder) recognise() (early []datagram, sure bool) {
-	id := d.header.ID
-	if d.keys.byID[id] != nil || d.recogniser.Sure(d.header) {
+	id := d.Header.ID
+	if d.keys.byID[id] != nil || d.recogniser.Sure(d.Header) {
 		early = d.early[id]
 		delete(d.early, id)
 		d.earlyCount -= len(early)
@@ -78,7 +78,7 @@ func (d *Decoder) recognise() (early []datagram, sure bool) {
 
 // open returns the connection of the packet at hand, which it starts if need be, or nil if there are too many.
 func (d *Decoder) open() *connection {
-	id := packet.ConnID(d.Connection)
+	id := d.ID
 	if c := d.connections[id]; c != nil && (c.attempt == d.Attempt || c.attempt == 0) {
 		return c
 	}
@@ -100,7 +100,7 @@ func (d *Decoder) ends() (client, server netip.AddrPort) {
 
 // readClear reads a handshake packet or a reset.
 func (d *Decoder) readClear() {
-	if d.kind == packet.Reset {
+	if d.Kind == packet.Reset {
 		d.ledger.mark(resetAccount, 8*d.Length)
 		d.conn.traffic[down].add(d.datagram)
 		d.close(down, "reset: the server no longer knew the connection")
@@ -108,7 +108,7 @@ func (d *Decoder) readClear() {
 	}
 	d.ledger.mark(handshakeAccount, 8*d.Length)
 	if d.describe {
-		d.item("handshake", Field{"attempt", fmt.Sprintf("%016x", d.Attempt)}, Field{"version", d.version})
+		d.item("handshake", Field{"attempt", fmt.Sprintf("%016x", d.Attempt)}, Field{"version", d.Version})
 	}
 	a, dir := d.attemptAtHand(), d.direction()
 	last := &a.last[dir]
@@ -117,7 +117,7 @@ func (d *Decoder) readClear() {
 	}
 	last.at, last.data = d.Time, string(d.Data)
 	a.traffic[dir].add(d.datagram)
-	switch d.kind {
+	switch d.Kind {
 	case packet.Request:
 		a.requests++
 	case packet.WrongVersion:

@@ -1,4 +1,4 @@
-package decode
+package dissect
 
 import (
 	"fmt"
@@ -102,10 +102,10 @@ func (t *traffic) take(other *traffic) {
 }
 
 func (d *Decoder) readData() {
-	c, dir, header := d.conn, d.direction(), d.header.Size()
+	c, dir, header := d.conn, d.direction(), d.Header.Size()
 	d.ledger.mark(headerAccount, 8*header)
 	if c.session == nil {
-		d.number = packet.Number(d.header.Low)
+		d.number = packet.Number(d.Header.Low)
 		d.giveUp(afterClose, header)
 		return
 	}
@@ -113,7 +113,7 @@ func (d *Decoder) readData() {
 		d.unlock(c)
 	}
 	s := &c.streams[dir]
-	d.number = d.header.Number(s.top)
+	d.number = d.Header.Number(s.top)
 	switch {
 	case len(d.Data) < d.Length:
 		d.giveUp(snapped, header)
@@ -141,7 +141,7 @@ func (d *Decoder) readData() {
 }
 
 func (d *Decoder) decrypt(s *stream) bool {
-	header := d.header.Size()
+	header := d.Header.Size()
 	plain, n, ok := s.follower.Open(append(d.plain[:0], d.Data[:header]...), d.Data)
 	if ok {
 		d.shown, d.number, d.decrypted = append(plain, d.Data[len(plain):]...), n, true
