@@ -1,4 +1,4 @@
-// Package histogram keeps distributions of durations that can be saved, and merged without loss.
+// Package histogram keeps distributions. Those of durations can be saved, and merged without loss.
 package histogram
 
 import (
@@ -6,35 +6,31 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	hdr "github.com/HdrHistogram/hdrhistogram-go"
 )
 
 // Longest is the most that is recorded. Longer durations count as this.
 const Longest = time.Minute
 
 // A Recorder collects durations to the microsecond or to 1%, whichever is coarser. Adding allocates nothing.
-type Recorder struct{ h *hdr.Histogram }
+type Recorder struct{ micros Values }
 
 // NewRecorder returns an empty recorder.
-func NewRecorder() Recorder { return Recorder{hdr.New(1, Longest.Microseconds(), 2)} }
+func NewRecorder() Recorder { return Recorder{NewValues(Longest.Microseconds(), 2)} }
 
 // Add records one duration.
-func (r Recorder) Add(d time.Duration) {
-	_ = r.h.RecordValue(min(max(d, 0), Longest).Microseconds()) // it is in range
-}
+func (r Recorder) Add(d time.Duration) { r.micros.Add(d.Microseconds(), 1) }
 
 // Reset forgets everything.
-func (r Recorder) Reset() { r.h.Reset() }
+func (r Recorder) Reset() { r.micros.h.Reset() }
 
 // Percentile returns the duration that p percent of those recorded do not exceed.
 func (r Recorder) Percentile(p float64) time.Duration {
-	return time.Duration(r.h.ValueAtQuantile(p)) * time.Microsecond
+	return time.Duration(r.micros.Percentile(p)) * time.Microsecond
 }
 
 // Histogram returns what has been recorded.
 func (r Recorder) Histogram() (h Histogram) {
-	for _, bar := range r.h.Distribution() {
+	for _, bar := range r.micros.h.Distribution() {
 		if bar.Count > 0 {
 			h = append(h, [2]int64{bar.To, bar.Count})
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tickwire/tickwire/tools/internal/seed"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
 
@@ -59,15 +60,13 @@ func durationFlag(flags *pflag.FlagSet, p *time.Duration, name, usage string) {
 	flags.Var(f, name, usage)
 }
 
-// seedFlag adds --seed, with the default that p holds. A server takes 0 to mean a random seed, so --seed 0 stands for another.
+// seedFlag adds --seed, with the default that p holds. A seed that is given is never 0, which asks for a random one.
 func seedFlag(flags *pflag.FlagSet, p *uint64, usage string) {
 	flags.Var(&funcFlag{kind: "uint", text: strconv.FormatUint(*p, 10), set: func(text string) (err error) {
 		if *p, err = strconv.ParseUint(text, 10, 64); err != nil {
 			return errors.New("want a whole number that is not negative")
 		}
-		if *p == 0 {
-			*p = 1 << 63
-		}
+		*p = seed.Fixed(*p)
 		return nil
 	}}, "seed", usage)
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/tickwire/tickwire/server"
@@ -109,16 +108,6 @@ func (h *host) openSocket() error {
 	h.config.Instance = fmt.Sprint(hostname, " ", h.socket.LocalAddr())
 	h.carrier, h.closers = h.socket, append(h.closers, h.socket.Close)
 	return nil
-}
-
-func explainListenError(err error, protocol, flag, address string) error {
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return fmt.Errorf("%s address %s is already in use: stop what has it, or choose another port with %s", protocol, address, flag)
-	case errors.Is(err, syscall.EADDRNOTAVAIL):
-		return fmt.Errorf("%s is not an address of this machine: give %s one that is, or only a port, such as :7777", address, flag)
-	}
-	return fmt.Errorf("cannot listen on %s %s, from %s: %w", protocol, address, flag, err)
 }
 
 // createFile is app.create for a file that lasts as long as the host. Closers that are added later run before it is closed.

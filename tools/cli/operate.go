@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"log/slog"
 	"net"
 	"net/http"
 	"strconv"
@@ -47,11 +46,8 @@ func (h *host) openMetrics() error {
 		return explainListenError(err, "TCP", "--metrics", h.metrics)
 	}
 	m := monitor.New(h.server, &h.pulse, h.carrier.Wake, h.game.Name, tickwireModule().Version)
-	web := &http.Server{
-		Handler: m.Handler(h.pprof), ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(h.log.Handler(), slog.LevelDebug), // anyone can cause these
-	}
-	go func() { _ = web.Serve(listener) }() // it returns when it is closed
+	web := &http.Server{Handler: m.Handler(h.pprof), ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute}
+	h.serveHTTP(web, listener, h.metrics)
 	h.onTick, h.closers = append(h.onTick, m.Observe), append(h.closers, web.Close)
 	h.log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	return nil

@@ -5,9 +5,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
@@ -21,6 +19,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/net/netutil"
 
+	"github.com/tickwire/tickwire/tools/internal/sitedir"
 	"github.com/tickwire/tickwire/tools/web"
 	transportweb "github.com/tickwire/tickwire/transport/web"
 )
@@ -31,7 +30,7 @@ type site struct {
 }
 
 func (s *site) add(flags *pflag.FlagSet, what string) {
-	flags.StringVar(&s.address, "web", "", "serve "+what+" on this `address`: 8080 or :8080 for this machine alone, 0.0.0.0:8080 for everyone")
+	flags.StringVar(&s.address, "web", "", "serve "+what+" at this `address`: 8080 or :8080 for this machine alone, 0.0.0.0:8080 for everyone")
 	flags.StringVar(&s.dir, "web-dir", "", "the `folder` that web build wrote (default: build the page with Go, once)")
 }
 
@@ -43,7 +42,10 @@ func (a *app) prepareSite(ctx context.Context, s *site) (err error) {
 		return nil
 	}
 	if _, err = s.resolve(); err == nil && s.dir == "" {
-		s.dir, err = web.Cached(ctx, func() { a.log.Info("building the page for the browser; that is done once, and can take a minute") })
+		s.dir, err = sitedir.Cached(func(dir string) error {
+			a.log.Info("building the page for the browser; that is done once, and can take a minute")
+			return web.Build(ctx, "", dir)
+		})
 	}
 	return err
 }
@@ -77,16 +79,9 @@ func (s *site) listen() (*net.TCPListener, error) {
 }
 
 // serveSite serves in the background, on at most the given number of connections, and returns how to stop.
-func (a *app) serveSite(listener net.Listener, handler http.Handler, conns int, what string) (stop func() error) {
-	server := &http.Server{
-		Handler: handler, MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelDebug),
-		ReadTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: 10 * time.Second,
-	}
-	go func() {
-		if err := server.Serve(netutil.LimitListener(listener, conns)); !errors.Is(err, http.ErrServerClosed) {
-			a.log.Error("the page is no longer served", "error", err)
-		}
-	}()
+func (a *app) serveSite(s *site, listener net.Listener, page http.Handler, conns int, what string) (stop func() error) {
+	server := &http.Server{Handler: page, ReadTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: 10 * time.Second}
+	a.serveHTTP(server, netutil.LimitListener(listener, conns), s.address)
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
 	link := netip.AddrPortFrom(address.Addr().Unmap(), address.Port()).String()
 	if address.Addr().Unmap().IsUnspecified() {
@@ -131,7 +126,7 @@ func (h *host) openSite() error {
 		other := h.browsers.ListenWebTransport(netip.AddrPortFrom(address.Addr(), 0))
 		h.log.Warn("WebTransport cannot have the page's port; where browsers cannot reach another, they will use WebSocket", "error", cmp.Or(other, err))
 	}
-	h.closers = append(h.closers, h.serveSite(listener, page, 8*h.browserConns(), "Play in a browser"))
+	h.closers = append(h.closers, h.serveSite(&h.site, listener, page, 8*h.browserConns(), "Play in a browser"))
 	return nil
 }
 
@@ -158,7 +153,7 @@ func (a *app) showInBrowser(ctx context.Context, path string, s *site, options w
 		return err
 	}
 	const viewerConns = 256
-	stop := a.serveSite(listener, page, viewerConns, "Watch in a browser")
+	stop := a.serveSite(s, listener, page, viewerConns, "Watch in a browser")
 	<-ctx.Done()
 	return stop()
 }

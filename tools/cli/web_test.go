@@ -57,6 +57,22 @@ func TestWebServesOnLoopbackAndPrintsItsLink(t *testing.T) {
 	}
 }
 
+func TestListenersOnLoopbackRefuseAForeignName(t *testing.T) {
+	p, _ := startServer(t, "--web=:0", "--web-dir", standInSite(t), "--metrics=127.0.0.1:0")
+	page := p.await(t, loopbackLink)
+	for _, url := range []string{page, page + "connect", p.await(t, `serving metrics" url=(\S+)`)} {
+		for host, want := range map[string]int{"localhost": http.StatusOK, "other.test": http.StatusForbidden} {
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+			require.NoError(t, err)
+			request.Host = host
+			response, err := http.DefaultClient.Do(request)
+			require.NoError(t, err)
+			response.Body.Close()
+			assert.Equal(t, want, response.StatusCode, "%s as %s", url, host)
+		}
+	}
+}
+
 func TestWebMistakesGetOneClearLine(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)

@@ -4,10 +4,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/HdrHistogram/hdrhistogram-go"
-
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/histogram"
 	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/server"
@@ -22,10 +21,10 @@ type gauge struct {
 	tickAt time.Duration   // when the server ran its newest tick
 	next   server.Recorder // the caller's own
 
-	errors, corrections *hdrhistogram.Histogram // in tenths of a millimetre
-	exact               int64                   // draws with no error, which are most
-	transit             *hdrhistogram.Histogram // of snapshots, in microseconds
-	trailing, frames    int64                   // the sum, in microseconds, of how far frames were behind the server
+	errors, corrections histogram.Values // in tenths of a millimetre
+	exact               int64            // draws with no error, which are most
+	transit             histogram.Values // of snapshots, in microseconds
+	trailing, frames    int64            // the sum, in microseconds, of how far frames were behind the server
 }
 
 const (
@@ -35,8 +34,8 @@ const (
 
 func newGauge(next server.Recorder) *gauge {
 	return &gauge{
-		next: next, transit: hdrhistogram.New(1, time.Minute.Microseconds(), 4),
-		errors: hdrhistogram.New(1, largestError, 3), corrections: hdrhistogram.New(1, largestError, 3),
+		next: next, transit: histogram.NewValues(time.Minute.Microseconds(), 4),
+		errors: histogram.NewValues(largestError, 3), corrections: histogram.NewValues(largestError, 3),
 	}
 }
 
@@ -70,7 +69,7 @@ func (s *screen) Record(call *replica.Call) {
 	r := call.Replica
 	switch {
 	case call.Kind == replica.CallSnapshot:
-		record(s.transit, s.since(call.At, engine.Moment{Tick: r.Mirror.Header.Tick}), 1)
+		s.transit.Add(s.since(call.At, engine.Moment{Tick: r.Mirror.Header.Tick}), 1)
 	case call.Kind == replica.CallUpdate && r.View.Held != 0:
 		s.frame(r)
 	}
@@ -85,7 +84,7 @@ func (s *screen) frame(r *replica.Replica) {
 	}
 	units := int64(r.Setup.Schema.UnitsPerMetre)
 	if r.Correction > 0 {
-		record(s.corrections, r.Correction*perMetre/units, 1)
+		s.corrections.Add(r.Correction*perMetre/units, 1)
 	}
 	at := engine.Moment{Tick: r.View.Tick, Frac: r.View.Frac}
 	if !r.Stalled {
@@ -103,7 +102,7 @@ func (s *screen) frame(r *replica.Replica) {
 		if distance == 0 {
 			s.exact++
 		} else {
-			record(s.errors, distance, 1)
+			s.errors.Add(distance, 1)
 		}
 	}
 }
@@ -131,8 +130,4 @@ func (s *screen) compare(drawn *engine.Table, history *engine.History, self engi
 		}
 		s.last = append(s.last, int64(math.Sqrt(squares))*perMetre/(engine.SubTicks*units))
 	}
-}
-
-func record(h *hdrhistogram.Histogram, value, times int64) {
-	_ = h.RecordValues(min(max(value, 0), h.HighestTrackableValue()), times) // it is in range
 }

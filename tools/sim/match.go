@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/seed"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
@@ -68,7 +69,7 @@ var start = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // NewMatch starts a server. Its Seed also seeds the network and every key; here, zero is a seed like any other.
 func NewMatch(rules game.Rules, config server.Config) (*Match, error) {
-	config.Seed = cmp.Or(config.Seed, zeroSeed)
+	config.Seed = seed.Fixed(config.Seed)
 	var key [32]byte
 	binary.LittleEndian.PutUint64(key[:], config.Seed)
 	m := &Match{rules: new(engine.Rules), network: netsim.NewNetwork(start, config.Seed), random: rand.NewChaCha8(key)}
@@ -86,9 +87,6 @@ func NewMatch(rules game.Rules, config server.Config) (*Match, error) {
 	m.Carrier = m.host
 	return m, nil
 }
-
-// zeroSeed stands in for a seed of 0, which a server would take as a wish for a random one.
-const zeroSeed = 1 << 63
 
 // Now returns the virtual time.
 func (m *Match) Now() time.Time { return start.Add(m.now) }

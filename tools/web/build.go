@@ -4,6 +4,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"embed"
@@ -14,6 +15,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/tickwire/tickwire/tools/internal/sitedir"
 )
 
 //go:embed static/*.html static/*.css static/*.js
@@ -25,9 +28,12 @@ var programs = map[string]string{"game.wasm": "", "replay.wasm": "tickwire_repla
 // Build writes the page's files to dir, which it makes if need be. It needs the Go toolchain.
 //
 // The source is the folder of a main package that calls Main, or cli.Main, under GOOS=js. If it is empty, Build uses
-// the running program's own. Files of an earlier build are replaced, and a folder that holds anything else is refused.
+// the running program's own, which it finds best on the main goroutine. Files of an earlier build are replaced, and a
+// folder that holds anything else is refused.
 func Build(ctx context.Context, source, dir string) error {
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 && checkFiles(dir) != nil {
+	if entries, err := os.ReadDir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	} else if len(entries) > 0 && sitedir.Check(dir) != nil {
 		return fmt.Errorf("%s holds other files than a built page: name a new or empty folder", dir)
 	}
 	if _, err := exec.LookPath("go"); err != nil {
@@ -42,7 +48,7 @@ func Build(ctx context.Context, source, dir string) error {
 	}
 	files, err := compile(ctx, source)
 	if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), err)
 	}
 	entries, _ := fs.ReadDir(static, "static") // it is embedded, so this cannot fail
 	for _, entry := range entries {
@@ -116,14 +122,4 @@ func runGo(ctx context.Context, dir string, args ...string) (string, error) {
 		}
 	}
 	return strings.TrimSpace(string(out)), err
-}
-
-// checkFiles says whether dir holds a built page.
-func checkFiles(dir string) error {
-	for _, name := range []string{"game.wasm", "replay.wasm", "wasm_exec.js", "index.html"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			return fmt.Errorf("%s has no %s: write the page's files there with `web build`", dir, name)
-		}
-	}
-	return nil
 }

@@ -49,6 +49,7 @@ func TestBuildSaysWhatIsWrong(t *testing.T) {
 	}
 	assert.ErrorContains(t, Build(t.Context(), source, t.TempDir()), "main.go:3:15: undefined: nothing")
 	assert.ErrorContains(t, Build(t.Context(), "testdata/page", source), "holds other files")
+	assert.ErrorContains(t, Build(t.Context(), source, filepath.Join(source, "main.go")), "not a directory", "before the long build")
 	_, err := Match(source, "dots", transport.PublicKey{}, nil)
 	assert.ErrorContains(t, err, "has no game.wasm")
 	t.Setenv("PATH", "")

@@ -22,6 +22,7 @@ import (
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/internal/need"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/loopback"
 	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/tools/web/testdata/dots"
 )
@@ -176,18 +177,33 @@ func TestCutConnectionIsExplained(t *testing.T) {
 func TestPageConnectsFromAnotherHostAndBehindATLSProxy(t *testing.T) {
 	chromium(t)
 	m := startMatch(t, dots.Game, server.Config{})
-	upstream, err := url.Parse(m.url)
-	require.NoError(t, err)
-	// Like nginx as it comes, this proxy puts its upstream's name in Host, and sends no X-Forwarded-Host.
-	proxy := httptest.NewTLSServer(http.StripPrefix("/games/dots", &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(upstream) },
-	}))
-	t.Cleanup(proxy.Close)
-	for _, link := range []string{m.url, proxy.URL + "/games/dots/"} {
+	hidden := onLoopbackOnly(t, m.page)
+	// nginx as it comes puts its upstream's name in Host, and Caddy keeps the browser's.
+	for _, link := range []string{m.url, behindProxy(t, hidden, false), behindProxy(t, hidden, true)} {
 		w, _ := join(t, strings.Replace(link, "127.0.0.1", otherHost, 1)+"?name=Ada&lab=0")
 		assert.Contains(t, get[string](w, `byId("state").textContent`), "WebSocket")
 		w.close()
 	}
+}
+
+// onLoopbackOnly serves a page as --web :0 does.
+func onLoopbackOnly(t *testing.T, page http.Handler) *url.URL {
+	site := httptest.NewUnstartedServer(nil)
+	site.Config.Handler = loopback.Guard(site.Listener.Addr(), "", page)
+	site.Start()
+	t.Cleanup(site.Close)
+	return &url.URL{Scheme: "http", Host: site.Listener.Addr().String()}
+}
+
+// behindProxy returns a link through a TLS proxy with a path prefix, which sends no X-Forwarded-Host.
+func behindProxy(t *testing.T, upstream *url.URL, keepHost bool) string {
+	proxy := httptest.NewTLSServer(http.StripPrefix("/games/dots", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		if r.SetURL(upstream); keepHost {
+			r.Out.Host = r.In.Host
+		}
+	}}))
+	t.Cleanup(proxy.Close)
+	return proxy.URL + "/games/dots/"
 }
 
 func TestHiddenTabHoldsNoKeyAndResumes(t *testing.T) { testAbsence(t, 0, false) }

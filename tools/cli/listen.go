@@ -1,0 +1,35 @@
+//go:build !js
+
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"syscall"
+
+	"github.com/tickwire/tickwire/tools/internal/loopback"
+)
+
+func explainListenError(err error, protocol, flag, address string) error {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%s address %s is already in use: stop what has it, or choose another port with %s", protocol, address, flag)
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return fmt.Errorf("%s is not an address of this machine: give %s one that is, or only a port, such as :7777", address, flag)
+	}
+	return fmt.Errorf("cannot listen on %s %s, from %s: %w", protocol, address, flag, err)
+}
+
+// serveHTTP serves in the background until the server is closed. Asked is the listener's address as its flag gave it.
+func (a *app) serveHTTP(server *http.Server, listener net.Listener, asked string) {
+	server.Handler, server.MaxHeaderBytes = loopback.Guard(listener.Addr(), asked, server.Handler), 16<<10
+	server.ErrorLog = slog.NewLogLogger(a.log.Handler(), slog.LevelDebug) // anyone can cause these
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			a.log.Error("HTTP is no longer served", "address", listener.Addr(), "error", err)
+		}
+	}()
+}

@@ -1,0 +1,65 @@
+package sim
+
+import "fmt"
+
+// Feel is what only a simulation can measure, as it sees the server and every screen at once.
+// Shares are percentages, and a figure that could not be measured is nil.
+type Feel struct {
+	// Shots were fired on the bots' screens, and HitsSeen hit there. Shots by or at someone who was already dead on
+	// the server are left out of HitsSeen and of the two shares.
+	Shots    int64 `json:"shots" help:"fired on the bots' screens"`
+	HitsSeen int64 `json:"hits_seen" help:"those that hit there"`
+	// HitAgreement is the share of HitsSeen that the server scored on the same target and part.
+	HitAgreement *float64 `json:"hit_agreement_pct" help:"of those, scored the same by the server"`
+	// GhostHits is the share of the hits that the server scored which missed on the shooter's screen.
+	GhostHits *float64 `json:"ghost_hit_pct" help:"scored hits that missed on the screen"`
+	// Correction is the 99th percentile, in metres, of the corrections that moved a bot's own position. With none it is 0.
+	Correction *float64 `json:"correction_m_p99" help:"of the corrections that moved a bot"`
+	// RemoteError is the 99th percentile, in metres, of how far another player was drawn from where the server had
+	// them at the drawn time.
+	RemoteError *float64 `json:"remote_error_m_p99" help:"from a drawn player to their true place"`
+	// InterpDelay is the mean time, in milliseconds, by which the drawn moment trailed the server's, less the median
+	// time that a snapshot took. Frames in which a client said that it was stalled are left out.
+	InterpDelay *float64 `json:"interp_delay_ms" help:"beyond the one-way delay"`
+	// ShortSnapshots is the share of snapshots that left out an update, or were skipped, for want of room.
+	ShortSnapshots *float64 `json:"short_snapshots_pct" help:"snapshots that left out an update"`
+	// StateHash digests the server's last state.
+	StateHash string `json:"state_hash"`
+	// Mistakes is what the game's code did that it should not, such as a Move that writes what its player does not predict.
+	Mistakes []string `json:"mistakes"`
+
+	// Violations are what the server counted against the bots. They are honest, so any is a fault.
+	Violations int64 `json:"violations" help:"times that the server took a bot for a cheat"`
+	// RefusedClaims are hits that a bot claimed, in hit mode claim, and that the server found implausible.
+	RefusedClaims int64 `json:"refused_claims"`
+}
+
+func (g *gauge) feel() Feel {
+	s := g.match.Server
+	stats := s.Stats()
+	v := stats.Violations
+	r := Feel{
+		Shots: g.shots, HitsSeen: g.hitsSeen,
+		HitAgreement: ratio(100*g.agreed, g.hitsSeen), GhostHits: ratio(100*g.ghosts, g.scored),
+		ShortSnapshots: ratio(100*(stats.ShortSnapshots+stats.SkippedSnapshots), stats.Snapshots+stats.SkippedSnapshots),
+		StateHash:      fmt.Sprintf("%016x", s.StateHash()), Mistakes: append([]string{}, s.Mistakes()...),
+		Violations: v.TooFast + v.Malformed + v.ForgedViews, RefusedClaims: v.BadClaims,
+	}
+	if g.frames > 0 {
+		r.Correction = ratio(g.corrections.Percentile(99), perMetre)
+		r.InterpDelay = ratio(g.trailing/g.frames-g.transit.Percentile(50), 1000)
+	}
+	if g.errors.Add(0, g.exact); g.errors.Count() > 0 {
+		r.RemoteError = ratio(g.errors.Percentile(99), perMetre)
+	}
+	return r
+}
+
+// ratio returns a/b, cut to four places, or nil if b is 0. It is cut and not rounded, so that 100 means all.
+func ratio(a, b int64) *float64 {
+	if b == 0 {
+		return nil
+	}
+	r := float64(a*10_000/b) / 10_000
+	return &r
+}
