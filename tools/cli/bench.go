@@ -30,7 +30,7 @@ func (a *app) benchBitstreamCommand() *cobra.Command {
 			return a.print(report)
 		},
 	}
-	durationFlag(cmd.Flags(), &duration, "duration", "how long to measure")
+	positiveDurationFlag(cmd.Flags(), &duration, "duration", "how long to measure")
 	return cmd
 }
 

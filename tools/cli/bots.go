@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +18,6 @@ import (
 	"github.com/tickwire/tickwire/botclient"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/transport"
-	"github.com/tickwire/tickwire/transport/netsim"
 )
 
 type botsOptions struct {
@@ -49,7 +47,7 @@ func (a *app) botsCommand() *cobra.Command {
 	swarmFlags(flags, &o.config)
 	seedFlag(flags, &o.config.Seed, "decides what the bots and their links do (default: a random one)")
 	serverKeyFlag(flags, &o.config.ServerKey, "the server's public key, to pin")
-	flags.StringVar(&o.tokenKeyFile, "token-key", "", "a `file` with the server's token key, for the bots to mint their own tokens")
+	textFlag(flags, &o.tokenKeyFile, "token-key", "a `file` with the server's token key, for the bots to mint their own tokens")
 	durationFlag(flags, &o.config.DialTimeout, "dial-timeout", "how long to wait for the server's first answer (default: 4s, or 15s on a --link)")
 	countFlag(flags, &o.config.Workers, "workers", 256, "goroutines that drive the bots (default: one for each 500, up to the cores)")
 	flags.StringVar(&o.html, "html", "", htmlUsage)
@@ -69,21 +67,6 @@ func swarmFlags(flags *pflag.FlagSet, c *botclient.Config) {
 		c.Links = append(c.Links, link)
 		return err
 	}}, "link", linkUsage+"; repeat it for a mix, with weights such as 3:wifi")
-}
-
-func parseWeightedLink(text string) (link botclient.Link, err error) {
-	digits, spec, weighted := strings.Cut(text, ":")
-	if link.Weight, err = strconv.Atoi(strings.TrimSuffix(digits, "%")); !weighted || err != nil {
-		link.Weight, spec = 1, text
-	}
-	if link.Weight < 1 || link.Weight > 10_000 {
-		return link, fmt.Errorf("a weight is from 1 to 10000, not %d", link.Weight)
-	}
-	if link.Name = cmp.Or(spec, "none"); link.Name == "none" {
-		return link, nil
-	}
-	link.Profile, err = netsim.Parse(spec)
-	return link, err
 }
 
 func checkRamp(c *botclient.Config) error {

@@ -3,6 +3,14 @@
 //
 //	func main() { cli.Main(MyGame) }
 //
-// "tickwire new" writes such a program. docs/commands.md lists the commands, their flags and their reports.
-// Built for GOOS=js, the same program is the browser client and nothing else.
+// "tickwire new" writes such a program. In its folder:
+//
+//	go run . demo --bots 20      # a server and bots, and what they cost
+//	go run . serve --web :8080   # a match to join in a browser
+//	go run . sim --link mobile   # how it feels over a bad link
+//
+// docs/commands.md lists the commands, their flags and their reports.
+//
+// Built for GOOS=js, the same program is the browser client and nothing else, so keep what cannot run there in files
+// tagged !js. To have flags of your own, or a match inside a larger program, use package server instead.
 package cli

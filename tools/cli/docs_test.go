@@ -5,9 +5,12 @@ package cli
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +19,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tickwire/tickwire/botclient"
+	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+	"github.com/tickwire/tickwire/tools/sim"
 )
 
 func readDoc(t *testing.T, name string) []byte {
@@ -36,8 +42,24 @@ func TestTheReferenceHasEveryFlagAndReportKey(t *testing.T) {
 			assert.True(t, f.Hidden || strings.Contains(reference, "--"+f.Name), "%s --%s", name, f.Name)
 		})
 	}
-	for _, f := range figures(serveReport{}, botclient.Report{}) {
+	for _, f := range figures(serveReport{}, sim.Report{}, demoFiles{}, builtPage{}, newResult{}, publicKeyResult{}, tokenKeyResult{}, tokenResult{}) {
 		assert.True(t, strings.Contains(reference, "`"+f.key+"`"), f.key)
+	}
+}
+
+func TestCompatibilityListsThePromisedPackagesAndTheVersions(t *testing.T) {
+	text := string(readDoc(t, "compatibility.md"))
+	var promised, listed []string
+	for line := range strings.Lines(string(readDoc(t, "api.txt"))) {
+		name, _, _ := strings.Cut(line, ":")
+		promised = append(promised, name)
+	}
+	for _, cell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(text, -1) {
+		listed = append(listed, regexp.MustCompile(`[a-z/]+`).FindAllString(cell, -1)...)
+	}
+	assert.ElementsMatch(t, slices.Compact(promised), listed)
+	for part, version := range map[string]int{"the transport": packet.Version, "the schema and its rows": schema.FormatVersion, "the game messages": wire.Version} {
+		assert.Contains(t, text, fmt.Sprintf("| %s | %d |", part, version))
 	}
 }
 

@@ -5,17 +5,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/tickwire/tickwire/tools/internal/seed"
-	"github.com/tickwire/tickwire/transport/netsim"
 )
 
 const envPrefix = "TICKWIRE_"
@@ -60,34 +56,45 @@ func durationFlag(flags *pflag.FlagSet, p *time.Duration, name, usage string) {
 	flags.Var(f, name, usage)
 }
 
+// positiveDurationFlag is durationFlag where 0 has no meaning, and would silently give a default.
+func positiveDurationFlag(flags *pflag.FlagSet, p *time.Duration, name, usage string) {
+	durationFlag(flags, p, name, usage)
+	f := flags.Lookup(name).Value.(*funcFlag)
+	parse := f.set
+	f.set = func(text string) error {
+		if err := parse(text); err != nil || *p > 0 {
+			return err
+		}
+		return errors.New("want more than 0")
+	}
+}
+
+// textFlag adds a flag that refuses an empty value. That is most often a shell variable which was not set, and must not
+// pass for a wish to have no key, or any port. Its default is what p holds.
+func textFlag(flags *pflag.FlagSet, p *string, name, usage string) {
+	flags.Var(&funcFlag{kind: "string", text: *p, set: func(text string) error {
+		if *p = text; text == "" {
+			return errors.New("want a value that is not empty")
+		}
+		return nil
+	}}, name, usage)
+}
+
+func parseUint(text string) (uint64, error) {
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, errors.New("want a whole number that is not negative")
+	}
+	return n, nil
+}
+
 // seedFlag adds --seed, with the default that p holds. A seed that is given is never 0, which asks for a random one.
 func seedFlag(flags *pflag.FlagSet, p *uint64, usage string) {
-	flags.Var(&funcFlag{kind: "uint", text: strconv.FormatUint(*p, 10), set: func(text string) (err error) {
-		if *p, err = strconv.ParseUint(text, 10, 64); err != nil {
-			return errors.New("want a whole number that is not negative")
-		}
-		*p = seed.Fixed(*p)
-		return nil
-	}}, "seed", usage)
-}
-
-var linkUsage = "a bad `link`: " + strings.Join(netsim.Names(), ", ") + ", a list such as rtt=150ms,jitter=10ms,loss=5%, or a trace file"
-
-// A link is a parsed --link. The zero value is none.
-type link struct {
-	spec    string
-	profile netsim.Profile
-}
-
-// add adds --link, with the given default.
-func (l *link) add(flags *pflag.FlagSet, spec string) {
-	f := &funcFlag{kind: "link", set: func(text string) (err error) {
-		l.spec = text
-		l.profile, err = netsim.Parse(text)
+	flags.Var(&funcFlag{kind: "uint", text: strconv.FormatUint(*p, 10), set: func(text string) error {
+		n, err := parseUint(text)
+		*p = seed.Fixed(n)
 		return err
-	}}
-	_ = f.Set(spec) // one of our own names
-	flags.Var(f, "link", linkUsage)
+	}}, "seed", usage)
 }
 
 // readEnvironment gives each flag that was not on the command line the value of its variable.
@@ -96,62 +103,19 @@ func (a *app) readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := envPrefix + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
 		values := []string{a.getenv(name)}
-		if f.Changed || values[0] == "" || f.Name == "help" || f.Name == "version" {
+		if f.Changed || f.Hidden || values[0] == "" || f.Name == "help" || f.Name == "version" {
 			return
 		}
 		if own, ok := f.Value.(*funcFlag); ok && own.repeats {
-			values = strings.Split(strings.TrimSuffix(values[0], ";"), ";")
+			values = strings.FieldsFunc(values[0], func(r rune) bool { return r == ';' })
 		}
 		for _, value := range values {
 			if bad := flags.Set(f.Name, strings.TrimSpace(value)); bad != nil && err == nil {
-				err = fmt.Errorf("%s: %w", name, bad)
+				if err = fmt.Errorf("%s: %w", name, bad); f.Value.Type() == "bool" {
+					err = fmt.Errorf("%s is %q: want true or false", name, value)
+				}
 			}
 		}
 	})
 	return err
-}
-
-// offerCompletions tells the shell the values of the flags that have few.
-func (a *app) offerCompletions(cmd *cobra.Command) {
-	for flag, values := range map[string][]string{
-		"game": strings.Split(a.gameNames(), " or "), "link": netsim.Names(), "hit-mode": {"rewind", "none", "claim"},
-		"log-format": {"text", "json"}, "log-level": {"debug", "info", "warn", "error"},
-	} {
-		directive := cobra.ShellCompDirectiveNoFileComp
-		if flag == "link" {
-			directive = cobra.ShellCompDirectiveDefault // or a trace file
-		}
-		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, directive)) // it may lack the flag
-	}
-	for _, sub := range cmd.Commands() {
-		a.offerCompletions(sub)
-	}
-}
-
-type logFlags struct {
-	json  bool
-	level slog.Level
-}
-
-func (l *logFlags) add(flags *pflag.FlagSet) {
-	flags.Var(&funcFlag{kind: "format", text: "text", set: func(text string) error {
-		if l.json = text == "json"; !l.json && text != "text" {
-			return errors.New("want text or json")
-		}
-		return nil
-	}}, "log-format", "how logs are written: text or json")
-	flags.Var(&funcFlag{kind: "level", text: "info", set: func(text string) error {
-		if l.level.UnmarshalText([]byte(text)) != nil {
-			return errors.New("want debug, info, warn or error")
-		}
-		return nil
-	}}, "log-level", "the least that is logged: debug, info, warn or error")
-}
-
-func (l *logFlags) logger(out io.Writer) *slog.Logger {
-	options := &slog.HandlerOptions{Level: l.level}
-	if l.json {
-		return slog.New(slog.NewJSONHandler(out, options))
-	}
-	return slog.New(slog.NewTextHandler(out, options))
 }

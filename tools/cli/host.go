@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"runtime/debug"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/server"
-	"github.com/tickwire/tickwire/tools/internal/capture"
 	"github.com/tickwire/tickwire/tools/internal/monitor"
 	"github.com/tickwire/tickwire/tools/internal/ticks"
 	"github.com/tickwire/tickwire/transport"
@@ -53,13 +51,13 @@ type host struct {
 	pulse    monitor.Pulse
 	onTick   []func(server.Timing) // on the tick's goroutine
 	closers  []func() error        // run last to first
-	created  []string              // files to remove again if the server cannot start
+	outputs  *outputs
 
 	agonesPort uint16
 }
 
 func (a *app) openHost(o *hostOptions) (*host, error) {
-	h := &host{app: a, hostOptions: o, ticks: ticks.NewMeter()}
+	h := &host{app: a, hostOptions: o, ticks: ticks.NewMeter(), outputs: a.newOutputs()}
 	for _, step := range []func() error{
 		h.checkAgones,
 		h.loadKeys,
@@ -75,12 +73,11 @@ func (a *app) openHost(o *hostOptions) (*host, error) {
 	} {
 		if err := step(); err != nil {
 			_ = h.close() // the first error says more
-			for _, path := range h.created {
-				_ = os.Remove(path)
-			}
+			h.outputs.undo()
 			return nil, err
 		}
 	}
+	h.outputs.keep()
 	return h, nil
 }
 
@@ -110,65 +107,14 @@ func (h *host) openSocket() error {
 	return nil
 }
 
-// createFile is app.create for a file that lasts as long as the host. Closers that are added later run before it is closed.
-func (h *host) createFile(path string, perm os.FileMode) (*os.File, error) {
-	f, err := h.create(path, perm)
-	if err != nil {
-		return nil, err
+// createFile makes a file that lasts as long as the host. Closers that are added later run before it is closed.
+func (h *host) createFile(path string) (*os.File, error) {
+	f, err := h.outputs.create(path)
+	if err == nil {
+		h.closers = append(h.closers, f.Close)
 	}
-	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-		h.created = append(h.created, path)
-	}
-	h.closers = append(h.closers, f.Close)
-	return f, nil
+	return f, err
 }
-
-func (h *host) openKeyLog() error {
-	if h.keyLog == "" {
-		return nil
-	}
-	f, err := os.OpenFile(h.keyLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	h.log.Info("logging keys: whoever has this file can read the match's packets", "file", h.keyLog)
-	h.config.KeyLog, h.closers = f, append(h.closers, f.Close)
-	return nil
-}
-
-func (h *host) openCapture() error {
-	if h.capture == "" {
-		return nil
-	}
-	f, err := h.createFile(h.capture, 0o600)
-	if err != nil {
-		return err
-	}
-	w := capture.NewWriter(f)
-	h.closers = append(h.closers, func() error {
-		if n := w.Dropped(); n > 0 {
-			h.log.Warn("the capture lacks packets, as its disk was too slow or full", "packets", n)
-		}
-		return w.Close()
-	})
-	if keys := h.config.KeyLog; keys != nil {
-		h.config.KeyLog = io.MultiWriter(w.KeyLog(), keys)
-	} else {
-		h.config.KeyLog = w.KeyLog()
-	}
-	h.carrier = tap{w.Wrap(h.carrier, h.socket.LocalAddr()), h.carrier}
-	h.log.Info("capturing, with the keys embedded: whoever has this file can read the match", "file", h.capture)
-	return nil
-}
-
-// A tap reads and writes through a capture, and waits on the socket behind it.
-type tap struct {
-	transport.Carrier
-	socket waitingCarrier
-}
-
-func (t tap) Wait(ctx context.Context, deadline time.Time) error { return t.socket.Wait(ctx, deadline) }
-func (t tap) Wake()                                              { t.socket.Wake() }
 
 func (h *host) openLink() error {
 	if h.link.spec != "" {
@@ -187,8 +133,8 @@ func (h *host) openServer() (err error) {
 			observe(t)
 		}
 	}
-	h.server, err = h.newServer(h.config)
-	return err
+	h.server, err = server.New(h.game, h.config)
+	return refusedSettings(err)
 }
 
 // run serves until the context or the match ends, and closes everything.

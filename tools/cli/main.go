@@ -11,8 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -22,8 +20,6 @@ import (
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/internal/engine"
 )
-
-const modulePath = "github.com/tickwire/tickwire"
 
 // Main runs the command line for the given games, of which the first is the default, and exits.
 // The demo command runs the program again for its bots, so call Main before doing anything that cannot be done twice.
@@ -104,7 +100,7 @@ func (a *app) compile(games []game.Rules) error {
 }
 
 func (a *app) root() *cobra.Command {
-	var gameName string
+	a.game = a.games[0]
 	root := &cobra.Command{
 		Use:   a.name,
 		Short: "Serve, load-test and inspect matches of " + a.gameNames(),
@@ -113,11 +109,8 @@ func (a *app) root() *cobra.Command {
 			"Exit status: 0 done; 1 failed; 2 wrong usage; 3 a --fail-if limit or a verification failed.",
 		Example: a.examples("demo", "serve --listen :7777", "bots localhost:7777 --count 100 --link wifi --duration 1m"),
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if err = errors.Join(a.readEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
-				return err
-			}
-			if a.game, err = a.findGame(gameName); err != nil {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := errors.Join(a.readEnvironment(cmd.Flags()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 				return err
 			}
 			a.log, a.started = a.logging.logger(a.stderr), true
@@ -127,8 +120,13 @@ func (a *app) root() *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+	root.Flags().Bool("version", false, "print the version") // or cobra would take -v for it
 	flags := root.PersistentFlags()
-	flags.StringVar(&gameName, "game", a.games[0].Name, "the `name` of the game: "+a.gameNames())
+	flags.Var(&funcFlag{kind: "name", text: a.game.Name, set: func(name string) (err error) {
+		a.game, err = a.findGame(name)
+		return err
+	}}, "game", "the `name` of the game: "+a.gameNames())
 	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 	flags.BoolVar(&a.force, "force", false, "overwrite captures and recordings that exist")
 	a.logging.add(flags)
@@ -145,6 +143,7 @@ func (a *app) root() *cobra.Command {
 		a.benchCommand(),
 		a.webCommand(),
 	)
+	addHelp(root)
 	a.offerCompletions(root)
 	return root
 }
@@ -164,55 +163,4 @@ func (a *app) findGame(name string) (*engine.Rules, error) {
 		}
 	}
 	return nil, fmt.Errorf("there is no game %q: use %s", name, a.gameNames())
-}
-
-// examples puts the program's name before each line, for a command's help.
-func (a *app) examples(lines ...string) string {
-	prefix := "  " + a.name + " "
-	return prefix + strings.Join(lines, "\n"+prefix)
-}
-
-// group makes a command that only holds others. Without one of them it is wrong usage, which cobra would let pass.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		var names []string
-		for _, c := range cmd.Commands() {
-			names = append(names, c.Name())
-		}
-		if len(args) > 0 {
-			return usagef("%s has no command %q: use %s", use, args[0], strings.Join(names, " or "))
-		}
-		return usagef("%s needs a command: %s", use, strings.Join(names, " or "))
-	}}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
-// needs accepts exactly the named arguments.
-func needs(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(names[len(args):], " and "))
-		case len(args) > len(names):
-			return fmt.Errorf("%s does not expect the argument %q", cmd.Name(), args[len(names)])
-		}
-		return nil
-	}
-}
-
-// tickwireModule returns what the build says of tickwire itself, whether that is the main module or a dependency.
-func tickwireModule() debug.Module {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == modulePath {
-				return *m
-			}
-		}
-	}
-	return debug.Module{Path: modulePath, Version: "(devel)"}
-}
-
-func version() string {
-	return fmt.Sprintf("%s (tickwire, built with %s for %s/%s)", tickwireModule().Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

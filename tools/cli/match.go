@@ -29,7 +29,7 @@ func (a *app) matchFlags(flags *pflag.FlagSet, c *server.Config) {
 	flags.Var(&funcFlag{kind: "mode", text: c.HitMode.String(), set: func(text string) error {
 		return c.HitMode.UnmarshalText([]byte(text))
 	}}, "hit-mode", "how shots are judged: rewind, none or claim")
-	durationFlag(flags, &c.RewindLimit, "rewind-limit", "the oldest view that a shot is judged on, up to 2s")
+	positiveDurationFlag(flags, &c.RewindLimit, "rewind-limit", "the oldest view that a shot is judged on, up to 2s")
 	flags.BoolVar(&c.FavourCover, "favour-cover", false, "spare a target who has reached cover since the shooter saw them")
 	flags.Var(&funcFlag{kind: "rate", set: func(text string) (err error) {
 		c.MaxBandwidth, err = parseBitRate(text)
@@ -72,11 +72,10 @@ func parseBitRate(text string) (int, error) {
 	return 0, errors.New("want a rate with its unit, such as 64kbit or 1mbit, up to 1000mbit")
 }
 
-// newServer is server.New for the chosen game. Settings that it refuses are wrong usage.
-func (a *app) newServer(config server.Config) (*server.Server, error) {
-	s, err := server.New(a.game, config)
+// refusedSettings makes wrong usage of a new server's error, unless it is the game that has panicked.
+func refusedSettings(err error) error {
 	if _, crashed := errors.AsType[*server.PanicError](err); err != nil && !crashed {
-		return nil, usagef("%w", err)
+		return usagef("%w", err)
 	}
-	return s, err
+	return err
 }

@@ -41,7 +41,7 @@ func (h *host) openRecording() error {
 		}
 		return nil
 	}
-	f, err := h.createFile(h.record, 0o600)
+	f, err := h.createFile(h.record)
 	if err != nil {
 		return err
 	}
@@ -80,12 +80,12 @@ func (h *host) keepRing(ring *replay.Ring, f *os.File) {
 }
 
 // openRecorder makes a file, and a recorder on it. The function closes both, and removes a file that nothing went into.
-func openRecorder[R io.Closer](a *app, path string, wait bool, newRecorder func(io.Writer, replay.Options) R) (r R, end func() error, err error) {
-	f, err := a.create(path, 0o600)
+func openRecorder[R io.Closer](o *outputs, path string, wait bool, newRecorder func(io.Writer, replay.Options) R) (r R, end func() error, err error) {
+	f, err := o.create(path)
 	if err != nil {
 		return r, nil, err
 	}
-	r = newRecorder(f, replay.Options{Wait: wait, Logger: a.log.With("file", path)})
+	r = newRecorder(f, replay.Options{Wait: wait, Logger: o.app.log.With("file", path)})
 	return r, func() error {
 		if err := cmp.Or(r.Close(), f.Close()); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
@@ -103,13 +103,15 @@ func (a *app) recordSwarm(c *botclient.Config, dir string) error {
 		return nil
 	}
 	c.Record = func(name string) (client.Recorder, func() error, error) {
-		return openRecorder(a, filepath.Join(dir, name+".rec"), false, replay.NewClientRecorder)
+		files := a.newOutputs()
+		defer files.keep()
+		return openRecorder(files, filepath.Join(dir, name+".rec"), false, replay.NewClientRecorder)
 	}
 	return os.MkdirAll(dir, 0o777)
 }
 
 // recordSim records a simulation's server in a file, and its bots in a folder. Either may be empty.
-func (a *app) recordSim(c *sim.Config, path, dir string) (end func() error, err error) {
+func recordSim(files *outputs, c *sim.Config, path, dir string) (end func() error, err error) {
 	var ends []func() error
 	endAll := func() (first error) {
 		for _, end := range ends {
@@ -118,7 +120,7 @@ func (a *app) recordSim(c *sim.Config, path, dir string) (end func() error, err 
 		return first
 	}
 	if path != "" {
-		if c.Server.Recorder, end, err = openRecorder(a, path, true, replay.NewServerRecorder); err != nil {
+		if c.Server.Recorder, end, err = openRecorder(files, path, true, replay.NewServerRecorder); err != nil {
 			return nil, err
 		}
 		ends = append(ends, end)
@@ -129,7 +131,7 @@ func (a *app) recordSim(c *sim.Config, path, dir string) (end func() error, err 
 	recorders := make([]client.Recorder, c.Bots)
 	err = os.MkdirAll(dir, 0o777)
 	for i := 0; i < c.Bots && err == nil; i++ {
-		if recorders[i], end, err = openRecorder(a, filepath.Join(dir, fmt.Sprintf("bot-%d.rec", i+1)), true, replay.NewClientRecorder); err == nil {
+		if recorders[i], end, err = openRecorder(files, filepath.Join(dir, fmt.Sprintf("bot-%d.rec", i+1)), true, replay.NewClientRecorder); err == nil {
 			ends = append(ends, end)
 		}
 	}

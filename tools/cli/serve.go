@@ -16,7 +16,7 @@ import (
 
 func (a *app) serveCommand() *cobra.Command {
 	var (
-		o        = hostOptions{config: server.Config{MaxPlayers: 100, Timeout: 10 * time.Second}}
+		o        = hostOptions{listen: ":7777", config: server.Config{MaxPlayers: 100, Timeout: 10 * time.Second}}
 		duration time.Duration
 	)
 	cmd := &cobra.Command{
@@ -46,7 +46,7 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}
 	flags, c := cmd.Flags(), &o.config
-	flags.StringVar(&o.listen, "listen", ":7777", "the UDP `address` to serve on")
+	textFlag(flags, &o.listen, "listen", "the UDP `address` to serve on")
 	countFlag(flags, &c.MaxPlayers, "max-players", schema.MaxPlayers, "the most players at once")
 	durationFlag(flags, &duration, "duration", "how long to serve (default: until Ctrl-C)")
 	a.matchFlags(flags, c)
@@ -55,9 +55,9 @@ func (a *app) serveCommand() *cobra.Command {
 	o.site.add(flags, "a page to play on")
 	flags.StringVar(&o.capture, "capture", "", "write every packet, and the keys that open them, to this pcapng `file`")
 	flags.StringVar(&o.keyLog, "keylog", "", "append the connections' keys to this `file`, for decode")
-	flags.StringVar(&o.keyFile, "key", "", "a `file` with the server's kept key (default: a new key each run)")
-	flags.StringVar(&o.tokenKeyFile, "token-key", "", "a `file` with the matchmaker's secret; only its tokens then get in")
-	durationFlag(flags, &c.Timeout, "timeout", "how long a silence drops a player")
+	textFlag(flags, &o.keyFile, "key", "a `file` with the server's kept key (default: a new key each run)")
+	textFlag(flags, &o.tokenKeyFile, "token-key", "a `file` with the matchmaker's secret; only its tokens then get in")
+	positiveDurationFlag(flags, &c.Timeout, "timeout", "how long a silence drops a player")
 	durationFlag(flags, &c.MaxRTT, "max-rtt", "drop a player whose round trip stays over this (default: nobody)")
 	countFlag(flags, &c.HandshakeRate, "handshake-rate", 100_000, "key exchanges a second, half of them for any one address (default: 250 to 800, by --max-players)")
 	durationFlag(flags, &c.RejoinGrace, "rejoin-grace", "how long a dropped player's seat is kept (default: not at all)")

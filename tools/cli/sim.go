@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,7 @@ func (a *app) simCommand() *cobra.Command {
 	}
 	flags, c := cmd.Flags(), &o.config
 	countFlag(flags, &c.Bots, "bots", schema.MaxPlayers, "the number of bots")
-	durationFlag(flags, &c.Duration, "duration", "how long to play, in virtual time")
+	positiveDurationFlag(flags, &c.Duration, "duration", "how long to play, in virtual time")
 	o.link.add(flags, "clean")
 	a.matchFlags(flags, &c.Server)
 	durationFlag(flags, &c.Options.InterpDelay, "interp-delay", "how far in the past others are drawn, up to 500ms (default: the game's)")
@@ -58,8 +59,8 @@ func (a *app) simCommand() *cobra.Command {
 func (a *app) sim(ctx context.Context, o *simOptions) error {
 	c := &o.config
 	switch {
-	case c.Duration == 0:
-		return usagef("--duration must be more than 0")
+	case o.html != "" && filepath.Clean(o.html) == filepath.Clean(o.record):
+		return usagef("%s is given for two files: name each its own", o.html)
 	case c.Options.InterpDelay > replica.MaxInterpDelay:
 		return usagef("--interp-delay may be at most %v", replica.MaxInterpDelay)
 	}
@@ -67,8 +68,10 @@ func (a *app) sim(ctx context.Context, o *simOptions) error {
 	if err != nil {
 		return err
 	}
-	endRecordings, err := a.recordSim(c, o.record, o.recordBots)
+	files := a.newOutputs()
+	endRecordings, err := recordSim(files, c, o.record, o.recordBots)
 	if err != nil {
+		files.undo()
 		return err
 	}
 	c.Link = o.link.profile
@@ -80,10 +83,12 @@ func (a *app) sim(ctx context.Context, o *simOptions) error {
 	if c.Progress != nil {
 		fmt.Fprint(a.stderr, clearLine)
 	}
-	if _, crashed := errors.AsType[*server.PanicError](err); crashed {
+	if err = refusedSettings(err); statusOf(err) == statusUsage {
+		files.undo()
+		return err
+	}
+	if files.keep(); err != nil {
 		return errors.Join(err, recorded)
-	} else if err != nil {
-		return usagef("%w", err)
 	}
 	for _, mistake := range report.Mistakes {
 		a.log.Warn("a mistake in the game", "what", mistake)

@@ -6,9 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/tools/sim"
 )
 
 func TestSimReportsItsKeysAndEnforcesLimits(t *testing.T) {
@@ -26,4 +30,11 @@ func TestSimReportsItsKeysAndEnforcesLimits(t *testing.T) {
 	assert.Contains(t, string(html), "hit_agreement_pct")
 
 	run(t, append(args, "--hit-mode", "none")...).report(t, 3)
+}
+
+func TestSeed0AndNoLinkAreTheZeroValuesOfPackageSim(t *testing.T) {
+	want, err := sim.Run(t.Context(), royale.Game, sim.Config{Bots: 2, Duration: time.Second})
+	require.NoError(t, err)
+	got := run(t, "sim", "--bots=2", "--duration=1s", "--seed=0", "--link=none", "--json").report(t, 0)
+	assert.Equal(t, want.StateHash, got["state_hash"])
 }

@@ -110,11 +110,14 @@ func (a *app) mintCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&keyFile, "token-key", "", "the `file` with the secret that the server has too")
+	textFlag(flags, &keyFile, "token-key", "the `file` with the secret that the server has too")
 	serverKeyFlag(flags, &server, "the public key of the server that the token is for")
-	flags.Uint64Var(&player, "player", 0, "the player's id in your own accounts")
+	flags.Var(&funcFlag{kind: "id", set: func(text string) (err error) {
+		player, err = parseUint(text)
+		return err
+	}}, "player", "the player's id in your own accounts")
 	flags.StringVar(&data, "data", "", fmt.Sprintf("up to %d bytes for the game's Join", transport.MaxTokenData))
-	durationFlag(flags, &life, "expires", "how long the token can be used")
+	positiveDurationFlag(flags, &life, "expires", "how long the token can be used")
 	_ = cmd.MarkFlagRequired("token-key") // both flags exist
 	_ = cmd.MarkFlagRequired("server-key")
 	return cmd

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,6 +51,19 @@ func TestWrongUsageIsOneLineAndStatus2(t *testing.T) {
 		"demo --fail-if dropped>NaN":        "not a number",
 		"demo --log-format xml":             "text or json",
 		"TICKWIRE_BOTS=many demo":           "TICKWIRE_BOTS",
+		"TICKWIRE_GAME=chess demo":          "TICKWIRE_GAME",
+		"TICKWIRE_FORCE=yes demo":           `TICKWIRE_FORCE is "yes": want true or false`,
+		"demo -bots 3":                      "two dashes: --bots",
+		"-v":                                "unknown shorthand",
+		"help srve":                         "Did you mean this? serve",
+		"completion":                        "needs a command: bash",
+		"completion csh":                    `no command "csh"`,
+		"sim --duration 0s":                 "more than 0",
+		"sim --html x --record ./x":         "two files",
+		"token mint --expires 0s":           "more than 0",
+		"token mint --player -1":            "not negative",
+		serve + "--timeout 0s":              "more than 0",
+		serve + "--token-key=":              "not empty",
 		"bots":                              "needs the server's ADDR",
 		"bots nowhere":                      "not a host and a port",
 		"bots nowhere:99999":                "not a host and a port",
@@ -88,6 +102,36 @@ func TestAServerThatCannotStartSaysWhyAndLeavesNoFile(t *testing.T) {
 	kept, _ := os.ReadFile(capture)
 	assert.Equal(t, "precious", string(kept))
 	assert.Zero(t, run(t, append(serve, "--force")...).status)
+}
+
+func TestForceReplacesNothingUntilTheRunHasStarted(t *testing.T) {
+	for _, command := range [][]string{{"serve", "--listen=127.0.0.1:0", "--duration=1ms"}, {"sim", "--bots=1", "--duration=1s"}} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, "match.rec")
+		require.NoError(t, os.WriteFile(path, []byte("precious"), 0o666))
+		holds := func() string {
+			entries, err := os.ReadDir(dir)
+			require.NoError(t, err)
+			assert.Len(t, entries, 1, command)
+			data, err := os.ReadFile(path)
+			require.NoError(t, err, command)
+			return string(data)
+		}
+		args := append(command, "--log-level=warn", "--force", "--record", path)
+		run(t, append(args, "--param=moon=1")...).failsWith(t, statusUsage, "moon")
+		if command[0] == "serve" {
+			run(t, append(args, "--capture", path)...).failsWith(t, statusUsage, "two files")
+		}
+		assert.Equal(t, "precious", holds())
+		require.Zero(t, run(t, args...).status)
+		assert.NotEqual(t, "precious", holds())
+	}
+}
+
+func TestJSONLogsGiveADurationItsUnit(t *testing.T) {
+	var log strings.Builder
+	(&logFlags{json: true}).logger(&log).Info("draining", "at_most", 20*time.Second)
+	assert.Contains(t, log.String(), `"at_most":"20s"`)
 }
 
 func TestAnUnreachableServerIsOneLine(t *testing.T) {

@@ -18,8 +18,8 @@ type T interface {
 	Errorf(format string, args ...any)
 }
 
-// Check plays a game with 8 bots for 20 virtual seconds over a link, which is named as for --link. It does so twice,
-// side by side, and fails the test if:
+// Check plays a game with 8 bots for 20 virtual seconds over a link, which is named as for [netsim.Parse]; "" is a
+// perfect one. It does so twice, side by side, and fails the test if:
 //
 //   - the two matches ever differ, as they do when the rules use a map's order, the clock, math/rand or a global;
 //   - the game panics, sets a field outside its range, or has a Move that writes what its player does not predict;

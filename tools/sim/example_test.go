@@ -6,6 +6,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/server"
@@ -49,4 +50,26 @@ func ExampleMatch() {
 	// playing
 	// stalled
 	// playing
+}
+
+// printer stands in for the *testing.T that a test would pass.
+type printer struct{}
+
+func (printer) Helper()                           {}
+func (printer) Errorf(format string, args ...any) { fmt.Printf(format+"\n", args...) }
+
+// This game keeps a count outside its world, so no replay of it could be verified.
+func ExampleCheck() {
+	type Score struct{ Points int32 }
+	type World struct{ Scores game.Table[Score] }
+	type Input struct{ Jump bool }
+	var count int32
+	sim.Check(printer{}, game.Game[World, Input]{
+		Name: "leaky",
+		Start: func(_ *game.Step, w *World) {
+			count++
+			w.Scores.Add(0, Score{Points: count})
+		},
+	}, "wifi")
+	// Output: over the link "wifi": the game is not deterministic: on tick 0, Scores.Points of entity 0:0.0 is 1 in one run and 2 in another
 }

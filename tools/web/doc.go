@@ -13,5 +13,8 @@
 //	go http.Serve(listener, page)
 //	err = match.Run(ctx, carrier)
 //
+// [Replay] serves the viewer of a recording from the same files. Neither handler checks Host, so a program that
+// listens on loopback should refuse names that are not its own.
+//
 // The page runs the Go client and the game's own rules as WebAssembly. docs/browser.md says more.
 package web

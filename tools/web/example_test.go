@@ -3,10 +3,12 @@
 package web_test
 
 import (
+	"bytes"
 	"context"
 	"log"
 	"net/http"
 	"net/netip"
+	"os"
 
 	"github.com/tickwire/tickwire/game/arena"
 	"github.com/tickwire/tickwire/server"
@@ -38,4 +40,26 @@ func ExampleMatch() {
 	if err := match.Run(context.Background(), carrier); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// The folder "cmd/page" is a main package, tagged js, whose main is web.Main(MyGame). Build it once for each release,
+// and ship "site" beside the server.
+func ExampleBuild() {
+	if err := web.Build(context.Background(), "cmd/page", "site"); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// The viewer opens a recording at half speed, as player 7 had it.
+func ExampleReplay() {
+	recording, err := os.ReadFile("match.rec")
+	if err != nil {
+		log.Fatal(err)
+	}
+	viewer, err := web.Replay(context.Background(), "site", bytes.NewReader(recording), int64(len(recording)), web.ReplayOptions{Player: 7, Speed: 0.5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	http.Handle("/watch/", http.StripPrefix("/watch", viewer))
+	log.Fatal(http.ListenAndServe("127.0.0.1:8080", nil))
 }

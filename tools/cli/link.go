@@ -1,0 +1,59 @@
+//go:build !js
+
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tickwire/tickwire/botclient"
+	"github.com/tickwire/tickwire/transport/netsim"
+)
+
+const noLink = "none"
+
+var linkNames = append([]string{noLink}, netsim.Names()...)
+
+var linkUsage = "a bad `link`: " + strings.Join(linkNames, ", ") + ", a list such as rtt=150ms,jitter=10ms,loss=5%, or a trace file"
+
+// A link is a parsed --link. The zero value is none.
+type link struct {
+	spec    string
+	profile netsim.Profile
+}
+
+func parseLink(spec string) (link, error) {
+	if spec == "" || strings.EqualFold(spec, noLink) {
+		return link{}, nil
+	}
+	profile, err := netsim.Parse(spec)
+	return link{spec, profile}, err
+}
+
+// add adds --link, with the given default.
+func (l *link) add(flags *pflag.FlagSet, spec string) {
+	f := &funcFlag{kind: "link", set: func(text string) (err error) {
+		*l, err = parseLink(text)
+		return err
+	}}
+	_ = f.Set(spec) // one of our own names
+	flags.Var(f, "link", linkUsage)
+}
+
+// parseWeightedLink reads one link of a swarm's mix, such as 3:wifi.
+func parseWeightedLink(text string) (botclient.Link, error) {
+	digits, spec, weighted := strings.Cut(text, ":")
+	weight, err := strconv.Atoi(strings.TrimSuffix(digits, "%"))
+	if !weighted || err != nil {
+		weight, spec = 1, text
+	}
+	if weight < 1 || weight > 10_000 {
+		return botclient.Link{}, fmt.Errorf("a weight is from 1 to 10000, not %d", weight)
+	}
+	l, err := parseLink(spec)
+	return botclient.Link{Name: cmp.Or(l.spec, noLink), Profile: l.profile, Weight: weight}, err
+}
