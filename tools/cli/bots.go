@@ -119,7 +119,15 @@ func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err err
 	if o.forDemo {
 		return cmp.Or(err, checked)
 	}
-	return cmp.Or(err, report.Err(), checked)
+	return cmp.Or(err, swarmError(ctx, report), checked)
+}
+
+// swarmError is the report's Err, but forgives the bots that a Ctrl-C left no time to join.
+func swarmError(ctx context.Context, r botclient.Report) error {
+	if ctx.Err() != nil && r.Joins > 0 && r.Dropped+r.Refused == 0 {
+		return nil
+	}
+	return r.Err()
 }
 
 const clearLine = "\r\x1b[K"

@@ -101,7 +101,7 @@ func (a *app) demo(ctx context.Context, o *demoOptions) (err error) {
 	}
 
 	title := fmt.Sprintf("%d bots play %s over loopback", o.swarm.Count, a.game.Name)
-	failed := cmp.Or(page.write(title, swarm, h.ticks.Timeline(), h.report()), swarm.Err())
+	failed := cmp.Or(page.write(title, swarm, h.ticks.Timeline(), h.report()), swarmError(ctx, swarm))
 	swarm.Detail = nil // the result is one flat object
 	checked := a.report(o.limits, swarm, h.report(), demoFiles{o.out})
 	return cmp.Or(err, failed, checked)

@@ -105,3 +105,11 @@ func TestTooFewFileDescriptorsAreExplained(t *testing.T) {
 	assert.Error(t, err)
 	assert.Contains(t, string(out), "ulimit -n 132")
 }
+
+func TestCtrlCDuringTheRampIsNoFailure(t *testing.T) {
+	server, address := startServer(t, "--game=arena")
+	swarm := start(t, nil, "bots", address, "--game=arena", "--count=100", "--ramp=30s", "--json")
+	server.await(t, `name=bot-3 `) // by then the first bot has had its first frame
+	report := swarm.stop(t, os.Interrupt).report(t, 0)
+	assert.Less(t, report["connected"], report["bots"])
+}

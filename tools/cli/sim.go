@@ -96,5 +96,5 @@ func (a *app) sim(ctx context.Context, o *simOptions) error {
 	swarm := report.Report
 	report.Detail = nil
 	title := fmt.Sprintf("%d bots play %s in virtual time, over %s", c.Bots, a.game.Name, cmp.Or(o.link.spec, "a perfect link"))
-	return cmp.Or(page.write(title, swarm, nil, report.Feel), recorded, a.report(o.limits, report), swarm.Err())
+	return cmp.Or(page.write(title, swarm, nil, report.Feel), recorded, a.report(o.limits, report), swarmError(ctx, swarm))
 }

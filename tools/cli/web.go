@@ -10,12 +10,10 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/net/netutil"
 
@@ -44,7 +42,7 @@ func (a *app) prepareSite(ctx context.Context, s *site) (err error) {
 	if _, err = s.resolve(); err == nil && s.dir == "" {
 		s.dir, err = sitedir.Cached(func(dir string) error {
 			a.log.Info("building the page for the browser; that is done once, and can take a minute")
-			return web.Build(ctx, "", dir)
+			return buildPage(ctx, dir)
 		})
 	}
 	return err
@@ -156,33 +154,4 @@ func (a *app) showInBrowser(ctx context.Context, path string, s *site, options w
 	stop := a.serveSite(s, listener, page, viewerConns, "Watch in a browser")
 	<-ctx.Done()
 	return stop()
-}
-
-func (a *app) webCommand() *cobra.Command {
-	return group("web", "Work with the page on which the game is played in a browser", &cobra.Command{
-		Use: "build DIR", Short: "Write the page and its wasm as files, for a host without Go or the source", Args: needs("a DIR"),
-		Long: "Write the page and its wasm as files, for a host without Go or the source.\n" +
-			"Copy them beside this program, and pass --web-dir. An earlier build in DIR is replaced.",
-		Example: a.examples("web build site", "serve --web 0.0.0.0:8080 --web-dir site"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := web.Build(cmd.Context(), "", args[0]); err != nil {
-				return err
-			}
-			built := builtPage{Dir: args[0]}
-			for name, size := range map[string]*int64{"game.wasm": &built.Bytes, "game.wasm.gz": &built.GzipBytes} {
-				info, err := os.Stat(filepath.Join(built.Dir, name))
-				if err != nil {
-					return err
-				}
-				*size = info.Size()
-			}
-			return a.report(nil, built)
-		},
-	})
-}
-
-type builtPage struct {
-	Dir       string `json:"dir" help:"give this to --web-dir"`
-	Bytes     int64  `json:"wasm_bytes"`
-	GzipBytes int64  `json:"wasm_gzip_bytes" help:"what a browser downloads"`
 }

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/http"
@@ -91,6 +92,12 @@ func TestWebMistakesGetOneClearLine(t *testing.T) {
 		assert.Equal(t, c.status, got.status, c.args)
 		assert.Contains(t, got.stderr, c.says)
 	}
+}
+
+func TestAnInterruptedBuildSaysSo(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	assert.ErrorContains(t, buildPage(ctx, t.TempDir()), "interrupted")
 }
 
 func TestPageIsBuiltOnFirstUseFromAnyFolderAndThenNeedsNoGo(t *testing.T) {

@@ -43,7 +43,7 @@ func Build(ctx context.Context, source, dir string) error {
 	if source == "" {
 		var err error
 		if source, err = ownSource(ctx); err != nil {
-			return err
+			return cmp.Or(ctx.Err(), err)
 		}
 	}
 	files, err := compile(ctx, source)
