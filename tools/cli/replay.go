@@ -17,6 +17,7 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 )
 
@@ -108,9 +109,9 @@ func (a *app) condition(o *opened) error {
 	var faults []error
 	for i, d := range o.Damage() {
 		if i == 0 {
-			faults = append(faults, fmt.Errorf("%s is damaged at %v", o.path, d))
+			faults = append(faults, fmt.Errorf("%s is damaged at %w", o.path, d))
 		} else {
-			a.log.Warn("more damage", "file", o.path, "at", d.String())
+			a.log.Warn("more damage", "file", o.path, "at", d.Error())
 		}
 	}
 	if why := cmp.Or(o.info.Stopped, "its recorder was killed, or its disk failed, or it is still being written"); o.info.Truncated {
@@ -182,12 +183,12 @@ func (a *app) verify(ctx context.Context, o *opened) error {
 
 	report := verifyReport{Ticks: v.Ticks, Verified: v.Verified, Truncated: o.info.Truncated, StateHash: fmt.Sprintf("%016x", v.StateHash), Damage: []string{}}
 	for _, d := range o.Damage() {
-		report.Damage = append(report.Damage, d.String())
+		report.Damage = append(report.Damage, d.Error())
 	}
 	var outcome error
-	if v.Crash != nil {
-		a.log.Error("the game panicked", "tick", v.Crash.Tick, "stack", string(v.Crash.Stack))
-		report.Panic, outcome = v.Crash.Value, fmt.Errorf("as in the recording, %w", v.Crash)
+	if crash, ok := errors.AsType[*reel.Crash](v.Crash); ok {
+		a.log.Error("the game panicked", "tick", crash.Tick, "stack", string(crash.Stack))
+		report.Panic, outcome = crash.Value, fmt.Errorf("as in the recording, %w", crash)
 	} else if o.info.Panic != "" && v.Verified && o.span.To == o.info.End {
 		a.log.Info("the recording ends in a panic that did not happen this time", "panic", o.info.Panic)
 	}
@@ -262,7 +263,11 @@ func (a *app) traceCommand() *cobra.Command {
 				return err
 			}
 			defer o.Close()
-			trace, err := o.Trace(cmd.Context(), o.span)
+			p, err := o.Play(replay.PlayOptions{})
+			if err != nil {
+				return err
+			}
+			trace, err := reel.Trace(cmd.Context(), reel.Of(p), o.span.From, o.span.To)
 			switch {
 			case err != nil:
 			case out == "":

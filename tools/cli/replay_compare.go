@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/tools/internal/compare"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 )
 
@@ -93,7 +95,15 @@ func (a *app) compare(ctx context.Context, client, server *opened, screen *scree
 	if err != nil {
 		return err
 	}
-	c, err := replay.Compare(ctx, client.Recording, server.Recording, replay.CompareOptions{PlayOptions: options, Span: client.span})
+	seen, err := client.Play(options)
+	if err != nil {
+		return err
+	}
+	truth, err := server.Play(replay.PlayOptions{})
+	if err != nil {
+		return err
+	}
+	c, err := compare.Run(ctx, reel.Of(seen), reel.Of(truth), client.span.From, client.span.To)
 	if err != nil {
 		return err
 	}
@@ -105,7 +115,7 @@ func (a *app) compare(ctx context.Context, client, server *opened, screen *scree
 	return cmp.Or(err, checked)
 }
 
-func newCompareReport(c *replay.Comparison) compareReport {
+func newCompareReport(c *compare.Comparison) compareReport {
 	fine := func(v float64) float64 { return math.Round(v*1e4) / 1e4 }
 	measured := func(count int64, v float64) *float64 {
 		if count == 0 {

@@ -24,6 +24,7 @@ import (
 	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/tools/internal/playout"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/tools/web"
 )
@@ -131,7 +132,7 @@ func (a *app) show(ctx context.Context, r *opened, o *showOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(p.Watch(game.Player(o.player)), checkNames(p.Drawn().Setup.Schema, o.listing.Names)); err != nil {
+	if err := errors.Join(p.Watch(game.Player(o.player)), checkNames(reel.Of(p).Drawn().Setup.Schema, o.listing.Names)); err != nil {
 		return usagef("%w", err)
 	}
 	if o.site != (site{}) {
@@ -140,7 +141,7 @@ func (a *app) show(ctx context.Context, r *opened, o *showOptions) error {
 		}
 		return a.showInBrowser(ctx, r.path, &o.site, web.ReplayOptions{Span: r.span, Player: game.Player(o.player), Speed: o.listing.Speed})
 	}
-	if !p.HasGame() && r.info.Player != game.Nobody {
+	if !reel.Of(p).HasGame() && r.info.Player != game.Nobody {
 		a.log.Warn("without the rules that it was made with, the player's own rows are not predicted, and no shots are fired", "game", r.info.Game)
 	}
 	if p.Seek(r.span.From); r.info.Player == game.Nobody {

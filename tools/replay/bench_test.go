@@ -17,8 +17,9 @@ import (
 
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
 	"github.com/tickwire/tickwire/tools/sim"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
@@ -96,7 +97,7 @@ func BenchmarkSeek(b *testing.B) {
 				p, err := r.Play(replay.PlayOptions{})
 				require.NoError(b, err)
 				p.Seek(time.Duration(random.Int64N(int64(r.Info().End))))
-				p.Drawn()
+				reel.Of(p).Drawn()
 				worst = max(worst, time.Since(began))
 				require.Empty(b, r.Damage())
 				require.NoError(b, r.Close())

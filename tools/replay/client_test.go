@@ -17,7 +17,8 @@ import (
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/server"
-	"github.com/tickwire/tickwire/tools/replay"
+	"github.com/tickwire/tickwire/tools/internal/reel"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
 
@@ -40,7 +41,7 @@ func TestAPersonsRecordingGivesTheSameFramesThroughOutagesAndNewOptions(t *testi
 	})
 	s := newScene(t, jolting, roughly, server.Config{})
 	s.run(time.Second)
-	buffer, input := replay.NewClientBuffer(1<<20), new(tagInput)
+	buffer, input := tape.NewClientBuffer(1<<20), new(tagInput)
 	person, err := s.Join(roughly, client.Config{Recorder: buffer})
 	require.NoError(t, err)
 	var frames []string
@@ -99,7 +100,7 @@ func TestAClientsRecordingShowsOthersAlikeWithoutTheGame(t *testing.T) {
 	assert.Nil(t, without.World())
 	for with.Next() {
 		require.True(t, without.Next())
-		require.Equal(t, runners(with)[2].Row.Fields(), runners(without)[2].Row.Fields())
+		require.Equal(t, runners(with)[2].Row.String(), runners(without)[2].Row.String())
 	}
 	assert.Len(t, runners(without), 3)
 }
@@ -119,7 +120,7 @@ func TestAChangedMoveFailsAClientsVerification(t *testing.T) {
 }
 
 func TestAFullClientBufferSaysSo(t *testing.T) {
-	s, buffer := newScene(t, tag, roughly, server.Config{}), replay.NewClientBuffer(2000)
+	s, buffer := newScene(t, tag, roughly, server.Config{}), tape.NewClientBuffer(2000)
 	s.join(roughly, client.Config{Recorder: buffer})
 	s.run(10 * time.Second)
 	var file bytes.Buffer
@@ -127,91 +128,6 @@ func TestAFullClientBufferSaysSo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Less(t, file.Len(), 3000)
 	assert.Equal(t, "the buffer was full", open(t, file.Bytes()).Info().Stopped)
-}
-
-func (s *scene) compare(options replay.PlayOptions) *replay.Comparison {
-	s.end()
-	c, err := replay.Compare(s.t.Context(), open(s.t, s.client.Bytes()), open(s.t, s.server.Bytes()), replay.CompareOptions{PlayOptions: options})
-	require.NoError(s.t, err)
-	return c
-}
-
-func TestACleanLinkShowsNoErrorButItsDelay(t *testing.T) {
-	s := newScene(t, tag, netsim.Profile{RTT: 100 * time.Millisecond}, server.Config{})
-	s.run(10 * time.Second)
-	c := s.compare(replay.PlayOptions{Rules: tag})
-	assert.Greater(t, c.Remote.Count, int64(300))
-	assert.Greater(t, c.Own.Count, int64(150))
-	assert.Zero(t, c.Remote.P99)
-	assert.Zero(t, c.Own.Max)
-	assert.InDelta(t, 6*(0.05+c.InterpDelay.Seconds()), c.Behind.P90, 0.15, "a runner makes 6 m/s")
-}
-
-func TestTheWorstMomentIsFoundWithItsCause(t *testing.T) {
-	steady := netsim.Profile{RTT: 60 * time.Millisecond}
-	trouble := func(link netsim.Profile, d time.Duration) func(*scene) {
-		return func(s *scene) {
-			s.bots[0].Link.SetProfile(link)
-			s.run(d)
-			s.bots[0].Link.SetProfile(steady)
-		}
-	}
-	dead := netsim.Profile{RTT: steady.RTT, Loss: 100 * netsim.Percent}
-	for cause, happen := range map[replay.Cause]func(*scene){
-		replay.Loss:  trouble(dead, 200*time.Millisecond),
-		replay.Stall: trouble(dead, 1200*time.Millisecond),
-		replay.Delay: func(s *scene) {
-			trouble(netsim.Profile{RTT: 460 * time.Millisecond}, 2*time.Second)(s)
-			s.bots[0].Frozen = true
-		},
-	} {
-		t.Run(cause.String(), func(t *testing.T) {
-			s := newScene(t, tag, steady, server.Config{})
-			s.run(15 * time.Second)
-			began := len(s.states)
-			happen(s)
-			s.run(5 * time.Second)
-			c := s.compare(replay.PlayOptions{})
-			require.NotEmpty(t, c.Worst)
-			assert.Equal(t, cause, c.Worst[0].Cause, c.Worst)
-			assert.InDelta(t, began+12, int(c.Worst[0].Tick), 16)
-			assert.InDelta(t, c.Remote.Max, c.Worst[0].Metres, 0.01)
-			assert.Zero(t, c.Timeline[10].RemoteMax)
-			assert.Equal(t, c.Worst[0].Metres, c.Timeline[(c.Worst[0].Time-c.Timeline[0].Start)/time.Second].RemoteMax)
-		})
-	}
-
-	s := newScene(t, shoving, steady, server.Config{})
-	s.run(4 * time.Second)
-	worst := s.compare(replay.PlayOptions{Rules: shoving}).Worst
-	require.NotEmpty(t, worst)
-	assert.Equal(t, replay.Mishap{Time: worst[0].Time, Tick: 60, Player: 1, Own: true, Metres: 1.5, Cause: replay.Rules}, worst[0])
-}
-
-func TestOtherSettingsCanBeComparedOnTheSameNetwork(t *testing.T) {
-	compare := func(delay time.Duration, extrapolation string) *replay.Comparison {
-		s := long(t)
-		c, err := replay.Compare(t.Context(), open(t, s.client.Bytes()), open(t, s.server.Bytes()), replay.CompareOptions{
-			PlayOptions: replay.PlayOptions{Client: &client.Options{InterpDelay: delay}, Extrapolation: extrapolation},
-		})
-		require.NoError(t, err)
-		return c
-	}
-	patient, hasty, still := compare(300*time.Millisecond, ""), compare(time.Millisecond, ""), compare(time.Millisecond, "stay")
-	assert.Less(t, patient.Extrapolated, hasty.Extrapolated/10)
-	assert.Less(t, patient.Remote.P99, hasty.Remote.P99)
-	assert.Greater(t, patient.Behind.P90, hasty.Behind.P90)
-	assert.NotEqual(t, hasty.Remote, still.Remote)
-}
-
-func TestRecordingsOfOtherMatchesAreNotCompared(t *testing.T) {
-	for _, seed := range []uint64{7, 8} { // the same as the long scene's, and another
-		other := newScene(t, tag, netsim.Profile{}, server.Config{Seed: seed})
-		other.run(5 * time.Second)
-		other.end()
-		_, err := replay.Compare(t.Context(), open(t, long(t).client.Bytes()), open(t, other.server.Bytes()), replay.CompareOptions{})
-		assert.ErrorIs(t, err, replay.ErrOtherMatch)
-	}
 }
 
 func TestATraceHasTheLinksDelayLossAndOutage(t *testing.T) {
@@ -223,7 +139,7 @@ func TestATraceHasTheLinksDelayLossAndOutage(t *testing.T) {
 	s.bots[0].Link.SetProfile(link)
 	s.run(10 * time.Second)
 	s.end()
-	trace, err := open(t, s.client.Bytes()).Trace(t.Context(), replay.Span{})
+	trace, err := reel.Trace(t.Context(), reel.Of(play(t, s.client.Bytes(), nil)), 0, time.Hour)
 	require.NoError(t, err)
 	var csv bytes.Buffer
 	require.NoError(t, trace.WriteCSV(&csv))

@@ -5,27 +5,27 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 )
 
 // Clip writes a part of a server's recording as one that stands alone, and verifies. It also holds the two seconds
 // before that part, which shots may be judged on, but does not show them.
 func (r *Recording) Clip(ctx context.Context, w io.Writer, span Span) error {
-	if r.header.Player != 0 {
+	if r.source.Header.Player != 0 {
 		return errors.New("a client's recording cannot be cut, as each snapshot builds on those before it: clip the server's")
 	}
 	span, err := span.within(r.info)
 	if err != nil {
 		return err
 	}
-	h := *r.header
+	h := *r.source.Header
 	first, last := span.positions(h.TickRate)
 	h.From, last = first, max(first, last)
 	start := max(first-h.Depth()-1, 0)
 
-	c, out := tape.NewCursor(r.file, r.header), newOutput(w, &h)
-	encoder, begun := tape.NewEncoder(&h, out.write), false
+	c, out := tape.NewCursor(r.source.File, r.source.Header), tape.NewOutput(w, &h)
+	encoder, begun := tape.NewEncoder(&h, out.Add), false
 	var key tape.Tick
 	for c.Rewind(start); err == nil && (!c.Sound || c.Position < last) && c.Next() && c.Position <= last; {
 		t := &c.Record
@@ -51,5 +51,5 @@ func (r *Recording) Clip(ctx context.Context, w io.Writer, span Span) error {
 	if span.To == r.info.End {
 		ending.Panic = r.info.Panic
 	}
-	return out.finish(ending)
+	return out.Finish(ending)
 }

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,7 @@ import (
 
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
@@ -64,7 +66,7 @@ func TestAFlippedBitAnywhereIsReportedWithItsPlaceAndLosesNothing(t *testing.T) 
 			r := open(t, file)
 			require.Equal(t, want, verify(t, r, tag), "byte %d", place)
 			require.Len(t, r.Damage(), 1, "byte %d", place)
-			assert.Regexp(t, `^byte `+strconv.Itoa(place)+`\b.*bit `+strconv.Itoa(bit)+` is flipped`, r.Damage()[0].String())
+			assert.Regexp(t, `^byte `+strconv.Itoa(place)+`\b.*bit `+strconv.Itoa(bit)+` is flipped`, r.Damage()[0].Error())
 			assert.False(t, r.Info().Truncated)
 		}
 	}
@@ -90,7 +92,9 @@ func TestAfterALostStretchTheRestPlaysAndVerifies(t *testing.T) {
 			assert.Equal(t, s.Server.StateHash(), v.StateHash)
 			assert.Greater(t, int(v.Ticks), len(s.states)-14*tickRate)
 			require.NotEmpty(t, r.Damage())
-			assert.InDelta(t, middle, r.Damage()[0].Offset, 1000)
+			var first reel.Damage
+			require.ErrorAs(t, r.Damage()[0], &first)
+			assert.InDelta(t, middle, first.Offset, 1000)
 
 			for p := play(t, file, tag); p.Next(); {
 				require.Equal(t, s.states[p.Tick()], state(p))
@@ -109,7 +113,7 @@ func TestAFileWithoutItsFirstKeyframeDoesNotPassForWhole(t *testing.T) {
 	r := open(t, fileOf(t, slices.Delete(chunksOf(t, long(t).server.Bytes()), 1, 2)))
 	assert.False(t, verify(t, r, tag).Verified)
 	require.Len(t, r.Damage(), 1)
-	assert.Contains(t, r.Damage()[0].String(), "missing")
+	assert.Contains(t, r.Damage()[0].Error(), "missing")
 }
 
 func TestOtherFilesAreRefusedByWhatTheyAre(t *testing.T) {
@@ -149,7 +153,10 @@ func TestAnExistingFileIsNotOverwrittenUnasked(t *testing.T) {
 	assert.ErrorIs(t, err, fs.ErrExist)
 	_, err = replay.CreateClient(path, replay.Options{})
 	assert.ErrorIs(t, err, fs.ErrExist)
-	assert.ErrorIs(t, replay.NewRing(time.Second, "", replay.Options{}).Save(path), fs.ErrExist)
+	ring := replay.NewRing(time.Second, "", replay.Options{})
+	newScene(t, tag, roughly, server.Config{Recorder: ring})
+	assert.ErrorIs(t, ring.Save(path), fs.ErrExist)
+	require.NoError(t, ring.Close())
 	kept, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, "precious", string(kept))
@@ -314,4 +321,32 @@ func bitsOf(data []byte) string {
 		bits[i] = '0' + data[i/8]>>(i%8)&1
 	}
 	return string(bits)
+}
+
+func TestARingWithNothingToSaveLeavesTheFileAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "last.rec")
+	ring := replay.NewRing(time.Second, "", replay.Options{Overwrite: true})
+	require.ErrorContains(t, ring.Save(path), "nothing to save")
+	require.NoFileExists(t, path)
+
+	require.NoError(t, os.WriteFile(path, []byte("an earlier match"), 0o600))
+	require.Error(t, ring.Save(path))
+	kept, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, "an earlier match", string(kept))
+}
+
+func TestAnOverwrittenFileIsForItsOwnerAlone(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it has no such modes")
+	}
+	path := filepath.Join(t.TempDir(), "match.rec")
+	require.NoError(t, os.WriteFile(path, nil, 0o600))
+	require.NoError(t, os.Chmod(path, 0o644))
+	recorder, err := replay.CreateServer(path, replay.Options{Overwrite: true})
+	require.NoError(t, err)
+	require.NoError(t, recorder.Close())
+	stat, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), stat.Mode().Perm())
 }

@@ -5,6 +5,7 @@ package replay_test
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"io"
 	"runtime"
 	"slices"
@@ -18,9 +19,10 @@ import (
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/reel"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 	"github.com/tickwire/tickwire/tools/replay"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
 )
 
 // chunksOf returns a sound file's header, keyframes and data.
@@ -69,30 +71,36 @@ func exercise(t *testing.T, data []byte, client, server *replay.Recording) {
 		for e := range p.Entities() {
 			_ = e.Row.String()
 		}
-		_, _, _, _ = p.Events(), p.Inputs(), p.Players(), slices.Collect(p.Shots())
+		_, _, _, _ = p.Events(), reel.Of(p).Inputs(), p.Players(), p.Shots()
 	}
 	p.Seek(info.End / 2)
 	p.Step(-1)
 	p.Advance(time.Second)
-	_ = p.Drawn()
-	if crash, ok := errors.AsType[*replay.Crash](p.Err()); ok {
+	_ = reel.Of(p).Drawn()
+	if crash, ok := errors.AsType[*reel.Crash](p.Err()); ok {
 		require.FailNow(t, crash.Error(), string(crash.Stack))
 	}
 	_, _ = r.Verify(t.Context(), tag, replay.VerifyOptions{})
 	_ = r.Clip(t.Context(), io.Discard, replay.Span{From: info.End / 2})
-	_, _ = r.Trace(t.Context(), replay.Span{})
-	_, _ = replay.Compare(t.Context(), r, server, replay.CompareOptions{})
-	_, _ = replay.Compare(t.Context(), client, r, replay.CompareOptions{})
+	_, _ = reel.Trace(t.Context(), reel.Of(p), info.Start, info.End)
+	_, _ = compareWhole(t, r, server, replay.PlayOptions{})
+	_, _ = compareWhole(t, client, r, replay.PlayOptions{})
 }
 
+// shortScene makes the seeds. They run to kilobytes, of which few can go, so by default the fuzzer would spend a whole
+// minute on shrinking each input that it finds new, and try nothing else meanwhile.
 func shortScene(f *testing.F) *scene {
+	if minimize := flag.Lookup("test.fuzzminimizetime"); minimize.Value.String() == minimize.DefValue {
+		require.NoError(f, minimize.Value.Set("10x"))
+	}
 	s := newScene(f, tag, roughly, server.Config{})
 	s.run(2 * time.Second)
 	s.end()
 	return s
 }
 
-// FuzzFile feeds whole files, and so tries the container.
+// FuzzFile feeds whole files, and so tries the container. Give -fuzztime a count, such as 100000x: at the end of a
+// duration, Go 1.26 can fail with "context deadline exceeded" and no input, having found nothing (go.dev/issue/75804).
 func FuzzFile(f *testing.F) {
 	s := shortScene(f)
 	f.Add(s.server.Bytes())
@@ -147,5 +155,5 @@ func TestASmallFileCannotMakeAReaderAllocateMuch(t *testing.T) {
 	assert.Less(t, allocated(func() { _, err = r.Play(replay.PlayOptions{}) }), uint64(32<<20))
 	require.NoError(t, err)
 	require.Len(t, r.Damage(), 1)
-	assert.Contains(t, r.Damage()[0].String(), "more memory")
+	assert.Contains(t, r.Damage()[0].Error(), "more memory")
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 )
 
 // A ServerRecorder records one match. Give it to a server as its Config.Recorder.
@@ -30,7 +30,7 @@ func CreateServer(path string, options Options) (*ServerRecorder, error) {
 // NewServerRecorder returns a recorder that writes to w, from a goroutine of its own. It does not close w.
 func NewServerRecorder(w io.Writer, options Options) *ServerRecorder {
 	r := new(ServerRecorder)
-	r.film.options, r.film.open = options, func(h *tape.Header) sink { return newOutput(w, h) }
+	r.film.options, r.film.open = options, func(h *tape.Header) sink { return tape.NewOutput(w, h) }
 	return r
 }
 
@@ -42,8 +42,8 @@ func (r *ServerRecorder) Close() error { return r.file.closeAfter(r.film.close()
 
 // A sink takes a recording's chunks.
 type sink interface {
-	write(chunk.Chunk) error
-	finish(chunk.Ending) error
+	Add(chunk.Chunk) error
+	Finish(chunk.Ending) error
 }
 
 // A film copies a match's ticks, and has them coded into a sink by another goroutine. That takes less CPU than
@@ -87,10 +87,10 @@ func (f *film) begin(m *engine.Match) {
 	h := tape.HeaderOf(m.Setup)
 	h.Seed, h.FirstTick, h.HitMode, h.FavourCover = m.Seed, m.FirstTick, m.HitMode, m.FavourCover
 	f.match, f.camera = m, tape.NewCamera(&h)
-	f.ticks = max(1, min(int(batchTime*time.Duration(h.TickRate)/time.Second), batchSteps/h.MaxPlayers))
+	f.ticks = max(1, min(int(tape.ChunkTime*time.Duration(h.TickRate)/time.Second), batchSteps/h.MaxPlayers))
 
 	out := f.open(&h)
-	encoder := tape.NewEncoder(&h, out.write)
+	encoder := tape.NewEncoder(&h, out.Add)
 	encoder.Learn()
 	f.start(func() *tape.Batch { return tape.NewBatch(&h, f.ticks) }, func(b *tape.Batch) error {
 		defer b.Reset()
@@ -100,5 +100,5 @@ func (f *film) begin(m *engine.Match) {
 			}
 		}
 		return encoder.Flush()
-	}, out.finish)
+	}, out.Finish)
 }

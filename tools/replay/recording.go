@@ -1,20 +1,15 @@
 package replay
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/game"
-	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/internal/replica"
-	"github.com/tickwire/tickwire/internal/wire"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/reel"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 )
 
 // The refusals of Open and NewRecording.
@@ -26,12 +21,11 @@ var (
 )
 
 // ErrOtherGame is for rules that are not those which a recording was made with. The error says what differs.
-var ErrOtherGame = errors.New("the recording is not of this game")
+var ErrOtherGame = reel.ErrOtherGame
 
 // A Recording is a file that a server or a client recorded. It is read as it is needed, and is safe for concurrent use.
 type Recording struct {
-	file   *chunk.File
-	header *tape.Header
+	source *reel.Source
 	info   Info
 	closer io.Closer
 }
@@ -57,12 +51,12 @@ type Info struct {
 
 // TimeOf returns the time of a tick.
 func (i Info) TimeOf(tick game.Tick) time.Duration {
-	first := positionAt(i.Start, i.TickRate)
+	first := tape.PositionAt(i.Start, i.TickRate)
 	position := first + int64(int32(uint32(tick)-uint32(first)))
 	if position < 0 {
 		position += 1 << 32
 	}
-	return timeAt(position, i.TickRate)
+	return tape.TimeAt(position, i.TickRate)
 }
 
 // Open opens a recording's file.
@@ -88,57 +82,21 @@ func Open(path string) (*Recording, error) {
 	return r, nil
 }
 
-// longestMatch keeps every time within a Duration.
-const longestMatch = 100 * 365 * 24 * time.Hour
-
 // NewRecording reads a recording of the given size from anywhere.
-func NewRecording(source io.ReaderAt, size int64) (*Recording, error) {
-	file, err := chunk.Open(source, size)
+func NewRecording(from io.ReaderAt, size int64) (*Recording, error) {
+	source, err := reel.Open(from, size)
 	if err != nil {
 		return nil, err
 	}
-	h, err := tape.ParseHeader(file.Header)
-	if err != nil {
-		return nil, err
-	}
-	last := file.Last.Position + int64(file.Last.Count) - 1
-	switch {
-	case file.Last.Kind == 0:
-		return nil, errors.New("the recording is cut short before its first frame")
-	case h.Player != 0 && h.WireVersion != wire.Version:
-		return nil, fmt.Errorf("%w: its snapshots have version %d, and this build reads version %d", ErrNewer, h.WireVersion, wire.Version)
-	case h.Player == 0 && (last < 0 || last > positionAt(longestMatch, h.TickRate)):
-		return nil, errors.New("the recording's last chunk makes no sense")
-	}
-	r := &Recording{file: file, header: h, info: Info{
+	h, ending := source.Header, source.File.Ending
+	return &Recording{source: source, info: Info{
 		Game: h.Schema.Game, Version: h.Schema.Version, Player: game.Player(h.Player),
-		TickRate: h.TickRate, MaxPlayers: h.MaxPlayers, UnitsPerMetre: max(h.Schema.UnitsPerMetre, 1),
-		Truncated: !file.Ended || file.Ending.Stopped != "", Stopped: file.Ending.Stopped, Panic: file.Ending.Panic,
-	}}
-	if h.Player == 0 {
-		r.info.Start, r.info.End = timeAt(min(h.From, last), h.TickRate), timeAt(last, h.TickRate)
-		return r, nil
-	}
-	r.findClientTimes()
-	return r, nil
+		TickRate: h.TickRate, MaxPlayers: h.MaxPlayers, UnitsPerMetre: source.UnitsPerMetre(), Start: source.Start, End: source.End,
+		Truncated: !source.File.Ended || ending.Stopped != "", Stopped: ending.Stopped, Panic: ending.Panic,
+	}}, nil
 }
 
-func (r *Recording) findClientTimes() {
-	f, h := r.file, r.header
-	r.info.Start = r.clientTime(h.Welcomed)
-	for calls := tape.NewCallReader(f, h, f.Start, 0); calls.Next(); {
-		if calls.Call.Kind == replica.CallUpdate {
-			r.info.Start = r.clientTime(calls.Call.At)
-			break
-		}
-	}
-	r.info.End = r.info.Start
-	for calls := tape.NewCallReader(f, h, f.Last.Offset, f.Last.Position); calls.Next(); {
-		r.info.End = max(r.info.End, r.clientTime(calls.Call.At))
-	}
-}
-
-// Close closes the file, if Open opened one.
+// Close closes the file, if Open opened one. Its playbacks cannot go on after that.
 func (r *Recording) Close() error {
 	if r.closer == nil {
 		return nil
@@ -148,114 +106,20 @@ func (r *Recording) Close() error {
 
 // Info describes the recording.
 func (r *Recording) Info() Info {
-	info := r.info
-	info.Params = make(map[string]int, len(r.header.Params))
-	for i, name := range r.header.ParamNames {
-		info.Params[name] = r.header.Params[i]
+	info, h := r.info, r.source.Header
+	info.Params = make(map[string]int, len(h.Params))
+	for i, name := range h.ParamNames {
+		info.Params[name] = h.Params[i]
 	}
 	return info
 }
 
-// A Damage is a part of a file that is not as it was written.
-type Damage struct {
-	// Offset and Size are in bytes.
-	Offset, Size int64
-	// Repaired says that a single bit was flipped, which the checksum sets right, so nothing is lost. Otherwise
-	// a server's recording goes on at the next keyframe, and a client's ends.
-	Repaired bool
-
-	cause, near string
-}
-
-// String gives the place and the cause, and is safe on a terminal.
-func (d Damage) String() string {
-	if d.Repaired {
-		return fmt.Sprintf("byte %d%s: %s, and has been set right", d.Offset, d.near, d.cause)
-	}
-	return fmt.Sprintf("bytes %d to %d%s: %s", d.Offset, d.Offset+d.Size-1, d.near, d.cause)
-}
-
-// Damage lists the first 100 damaged places in the parts that have been read so far.
-func (r *Recording) Damage() (list []Damage) {
-	for _, d := range r.file.Damage() {
-		var near string
-		if d.Position >= 0 && d.Offset >= r.file.Start && d.Offset < r.file.Last.Next() {
-			if near = fmt.Sprintf(", in the chunk from update %d", d.Position); r.header.Player == 0 {
-				near = fmt.Sprintf(", in the chunk from tick %d", r.header.Tick(d.Position))
-			}
-		}
-		list = append(list, Damage{Offset: d.Offset, Size: d.Size, Repaired: d.Repaired, cause: d.Cause, near: near})
+// Damage describes the first 100 damaged places in the parts that have been read so far, in words that are safe on a
+// terminal. A single flipped bit is set right, and loses nothing. After more than that, a server's recording goes on at
+// the next keyframe, and a client's ends.
+func (r *Recording) Damage() (list []error) {
+	for _, d := range r.source.Damage() {
+		list = append(list, d)
 	}
 	return list
-}
-
-// setup makes the game ready for the recorded match, if it is the game that was recorded.
-func (r *Recording) setup(g game.Rules) (*engine.Setup, error) {
-	h, rules := r.header, new(engine.Rules)
-	if err := g.Compile(rules); err != nil {
-		return nil, err
-	}
-	differs := func(format string, args ...any) (*engine.Setup, error) {
-		return nil, fmt.Errorf("%w: %s", ErrOtherGame, fmt.Sprintf(format, args...))
-	}
-	switch described, err := rules.Schema(h.MaxPlayers); {
-	case rules.Name != h.Schema.Game:
-		return differs("it is of %s, not %s", h.Schema.Game, rules.Name)
-	case rules.Version != h.Schema.Version:
-		return differs("it has version %q of the rules of %s, and this build version %q", h.Schema.Version, rules.Name, rules.Version)
-	case err != nil || !bytes.Equal(described.Marshal(), h.Marshalled):
-		return differs("this build of %s has other tables, fields or tags", rules.Name)
-	case !slices.EqualFunc(rules.Params, h.ParamNames, func(p engine.Param, name string) bool { return p.Name == name }):
-		return differs("this build of %s has other params", rules.Name)
-	}
-	setup, err := rules.Setup(h.Settings)
-	switch {
-	case err != nil:
-		return differs("%v", err)
-	case setup.LevelHash != h.LevelHash:
-		return differs("its level (%016x) is not the one that this build of %s makes (%016x)", h.LevelHash, rules.Name, setup.LevelHash)
-	}
-	return setup, nil
-}
-
-// clientTime turns a client's clock into time in the match, by the tick at which it was welcomed.
-func (r *Recording) clientTime(at time.Duration) time.Duration {
-	return timeAt(int64(r.header.FirstTick), r.header.TickRate) + min(max(at-r.header.Welcomed, 0), longestMatch)
-}
-
-func timeAt(position int64, tickRate int) time.Duration {
-	rate := int64(tickRate)
-	return time.Duration(position/rate)*time.Second + time.Duration(position%rate)*time.Second/time.Duration(rate)
-}
-
-// subTicksAt rounds up, and so undoes timeAt exactly.
-func subTicksAt(t time.Duration, tickRate int) int64 {
-	perSecond := int64(tickRate) * engine.SubTicks
-	return int64(t/time.Second)*perSecond + (int64(t%time.Second)*perSecond+int64(time.Second)-1)/int64(time.Second)
-}
-
-// positionAt returns the first tick that is not before a time.
-func positionAt(t time.Duration, tickRate int) int64 {
-	return (subTicksAt(t, tickRate) + engine.SubTicks - 1) / engine.SubTicks
-}
-
-// A Span is a part of a recording, with both its ends. The zero value is the whole, as a To of 0 is the end.
-type Span struct{ From, To time.Duration }
-
-// within cuts a span to the recording, and fails if nothing is left.
-func (s Span) within(info Info) (Span, error) {
-	cut := Span{max(s.From, info.Start), info.End}
-	if s.To != 0 {
-		cut.To = min(s.To, info.End)
-	}
-	if cut.From > cut.To {
-		return cut, fmt.Errorf("the recording runs from %v to %v, so it has nothing in that span",
-			info.Start.Round(time.Millisecond), info.End.Round(time.Millisecond))
-	}
-	return cut, nil
-}
-
-// positions returns the first and the last of a server's ticks in the span.
-func (s Span) positions(tickRate int) (first, last int64) {
-	return positionAt(s.From, tickRate), subTicksAt(s.To, tickRate) / engine.SubTicks
 }

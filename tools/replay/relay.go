@@ -3,41 +3,14 @@ package replay
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"log/slog"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
 )
 
-// Options set up a recorder. The zero value suits a live match.
-type Options struct {
-	// Overwrite lets CreateServer and CreateClient replace a file that exists.
-	Overwrite bool
-	// Wait has the match wait for a slow disk, as one in virtual time should. Otherwise the recording stops.
-	Wait bool
-	// Logger hears when a recording stops early. The default is [slog.Default].
-	Logger *slog.Logger
-}
-
-func (o Options) logger() *slog.Logger {
-	if o.Logger == nil {
-		return slog.Default()
-	}
-	return o.Logger
-}
-
-// ErrSlowDisk is the error of a recording that stopped because the disk did not keep up.
-var ErrSlowDisk = errors.New("the disk did not keep up")
-
 const (
-	// batchTime is the most that waits in memory, and so the most that a killed process loses.
-	batchTime = 500 * time.Millisecond
 	// mostBatches can wait for the disk, which may therefore stall for 16 s.
 	mostBatches = 32
 	// closePatience is how long Close waits for a disk that takes nothing.
@@ -174,67 +147,4 @@ func (r *relay[B]) close() error {
 		}
 	}
 	return nil
-}
-
-// An output is a file being written. Only one goroutine uses it.
-type output struct {
-	*chunk.Writer
-	header *tape.Header
-	broken bool // a chunk has been written in part
-}
-
-func (o *output) write(c chunk.Chunk) error {
-	if o.Size() == 0 {
-		body, err := o.header.Marshal()
-		if err == nil {
-			err = o.Write(chunk.Chunk{Kind: chunk.Header, Body: body}, true)
-		}
-		if o.broken = err != nil; o.broken {
-			return err
-		}
-	}
-	if c.Kind == 0 {
-		return nil
-	}
-	// A server's ticks are entropy-coded already: deflate would take under 3% off them.
-	err := o.Write(c, o.header.Player != 0)
-	o.broken = err != nil
-	return err
-}
-
-func (o *output) finish(ending chunk.Ending) error {
-	if o.broken && !o.Mend() {
-		return nil
-	}
-	return o.End(ending)
-}
-
-func newOutput(w io.Writer, h *tape.Header) *output {
-	return &output{Writer: chunk.NewWriter(w), header: h}
-}
-
-// A file is one that a recorder made, and so closes. It is for its owner alone, as it may hold a match's seed.
-type file struct{ *os.File }
-
-func create(path string, overwrite bool) (file, error) {
-	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	if overwrite {
-		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
-	}
-	f, err := os.OpenFile(path, flags, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		err = fmt.Errorf("%w: choose another name, or ask for it to be overwritten", err)
-	}
-	return file{f}, err
-}
-
-// closeAfter closes the file, if there is one, and returns the first error.
-func (f file) closeAfter(err error) error {
-	if f.File == nil {
-		return err
-	}
-	if closeErr := f.Close(); err == nil && !errors.Is(closeErr, os.ErrClosed) {
-		return closeErr
-	}
-	return err
 }

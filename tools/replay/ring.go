@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 )
 
 // A Ring keeps the last part of a match in memory. Give it to a server as its Config.Recorder.
@@ -28,7 +28,7 @@ func NewRing(last time.Duration, panicPath string, options Options) *Ring {
 	r := &Ring{panicPath: panicPath}
 	options.Wait = true // for no disk, and so only if the coding is starved of CPU
 	r.film.options, r.film.open = options, func(h *tape.Header) sink {
-		r.store.header, r.store.keep = h, positionAt(max(last, 0), h.TickRate)+h.Depth()+1
+		r.store.header, r.store.keep = h, tape.PositionAt(max(last, 0), h.TickRate)+h.Depth()+1
 		return &r.store
 	}
 	return r
@@ -44,21 +44,29 @@ func (r *Ring) Record(m *engine.Match) {
 // WriteTo writes what the ring holds as a recording that stands alone. Any goroutine may call it, during the match
 // or after. Only the caller waits for w.
 func (r *Ring) WriteTo(w io.Writer) (int64, error) {
-	r.film.flush()
-	whole, err := r.store.assemble()
+	whole, err := r.assemble()
 	if err != nil {
 		return 0, err
 	}
 	return whole.WriteTo(w)
 }
 
-// Save is WriteTo into a new file.
+// Save is WriteTo into a new file. With nothing to save, it touches none.
 func (r *Ring) Save(path string) error {
+	whole, err := r.assemble()
+	if err != nil {
+		return err
+	}
 	f, err := create(path, r.film.options.Overwrite)
 	if err == nil {
-		_, err = r.WriteTo(f)
+		_, err = whole.WriteTo(f)
 	}
 	return f.closeAfter(err)
+}
+
+func (r *Ring) assemble() (*bytes.Buffer, error) {
+	r.film.flush()
+	return r.store.assemble()
 }
 
 // Close ends the ring's goroutine, and waits until it has written itself after a panic. It can still be saved.
@@ -79,7 +87,7 @@ type store struct {
 	ending chunk.Ending
 }
 
-func (s *store) write(c chunk.Chunk) error {
+func (s *store) Add(c chunk.Chunk) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	oldest, first := c.Position+int64(c.Count)-1-s.keep, 0
@@ -103,7 +111,7 @@ func (s *store) write(c chunk.Chunk) error {
 	return nil
 }
 
-func (s *store) finish(ending chunk.Ending) error {
+func (s *store) Finish(ending chunk.Ending) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ending = ending
@@ -120,11 +128,11 @@ func (s *store) assemble() (*bytes.Buffer, error) {
 	if first := s.chunks[0].Position; first > 0 {
 		h.From = first + h.Depth() + 1
 	}
-	out := newOutput(whole, &h)
+	out := tape.NewOutput(whole, &h)
 	for _, c := range s.chunks {
-		if err := out.write(c); err != nil {
+		if err := out.Add(c); err != nil {
 			return nil, err
 		}
 	}
-	return whole, out.finish(s.ending)
+	return whole, out.Finish(s.ending)
 }

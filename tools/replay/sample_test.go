@@ -17,8 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
 )
 
 var addSample = flag.Bool("add-sample", false, "record the sample of this version of the format, if there is none")
@@ -31,7 +32,7 @@ func summary(t *testing.T, file []byte) map[string]string {
 	shown, frames := crc32.NewIEEE(), 0
 	for more := true; more; more = p.Next() {
 		frames++
-		for _, in := range p.Inputs() {
+		for _, in := range reel.Of(p).Inputs() {
 			fmt.Fprintln(shown, in.Player, in.Value)
 		}
 		if r.Info().Player != 0 {
@@ -43,7 +44,7 @@ func summary(t *testing.T, file []byte) map[string]string {
 		for _, e := range p.Events() {
 			fmt.Fprintln(shown, e.Kind, e.Name, e.Player, e.Value)
 		}
-		for shot := range p.Shots() {
+		for shot := range reel.Of(p).Shots {
 			fmt.Fprintln(shown, shot.Shooter, shot.Outcome, shot.View, shot.End, shot.Rewound, shot.Present)
 		}
 	}
@@ -73,7 +74,7 @@ func TestTheSampleOfEveryVersionStillPlays(t *testing.T) {
 		v := verify(t, open(t, ofServer.Bytes), tag)
 		assert.True(t, v.Verified, v.Divergence)
 		// This also checks that the client's snapshots decode to what the server had.
-		c, err := replay.Compare(t.Context(), open(t, ofClient.Bytes), open(t, ofServer.Bytes), replay.CompareOptions{})
+		c, err := compareWhole(t, open(t, ofClient.Bytes), open(t, ofServer.Bytes), replay.PlayOptions{})
 		require.NoError(t, err)
 		assert.Greater(t, c.Remote.Count, int64(100))
 		assert.Less(t, c.Remote.P50, 0.05)

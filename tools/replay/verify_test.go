@@ -20,6 +20,7 @@ import (
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/internal/need"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/tools/sim"
 	"github.com/tickwire/tickwire/transport/netsim"
@@ -131,7 +132,7 @@ func TestOtherRulesAreRefusedByNameAndStillPlay(t *testing.T) {
 		p, err := r.Play(replay.PlayOptions{Rules: rules})
 		require.NoError(t, err)
 		p.Seek(10 * time.Second)
-		assert.False(t, p.HasGame())
+		assert.False(t, reel.Of(p).HasGame())
 		assert.Len(t, runners(p), 3)
 	}
 }
@@ -195,10 +196,11 @@ func TestAPanicIsKeptAndHappensAgain(t *testing.T) {
 		assert.Equal(t, "the gun jammed", r.Info().Panic)
 		assert.False(t, r.Info().Truncated)
 		again := verify(t, r, fragile)
-		require.NotNil(t, again.Crash)
+		var raised *reel.Crash
+		require.ErrorAs(t, again.Crash, &raised)
 		assert.True(t, again.Verified)
-		assert.Equal(t, crash.Tick, again.Crash.Tick)
-		assert.Contains(t, string(again.Crash.Stack), "TestAPanicIsKeptAndHappensAgain")
+		assert.Equal(t, crash.Tick, raised.Tick)
+		assert.Contains(t, string(again.Stack), "TestAPanicIsKeptAndHappensAgain")
 
 		mended := verify(t, r, tag)
 		assert.True(t, mended.Verified)
@@ -227,4 +229,13 @@ func TestARingKeepsTheLastSecondsAndNoMore(t *testing.T) {
 		assert.Equal(t, s.Server.StateHash(), v.StateHash)
 	}
 	require.NoError(t, ring.Close())
+}
+
+func TestVerifyNamesWhatIsWrongWithItsArguments(t *testing.T) {
+	r := open(t, long(t).server.Bytes())
+	_, err := r.Verify(t.Context(), nil, replay.VerifyOptions{})
+	assert.ErrorIs(t, err, replay.ErrOtherGame)
+	assert.ErrorContains(t, err, "no rules were given")
+	_, err = r.Verify(t.Context(), tag, replay.VerifyOptions{Span: replay.Span{From: 5 * time.Second, To: 2 * time.Second}})
+	assert.ErrorContains(t, err, "after its end")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 )
 
@@ -36,7 +37,7 @@ func (k *Pick) entities(p *replay.Playback) (list []entity) {
 		id := idText(e.ID)
 		slot, _, _ := strings.Cut(id, ".")
 		if k.named(e.Table) && (len(k.Entities) == 0 || slices.Contains(k.Entities, id) || slices.Contains(k.Entities, slot)) {
-			list = append(list, entity{id, e.Table, e.Owner, fields{e.Row}})
+			list = append(list, entity{id, e.Table, e.Owner, e.Row})
 		}
 	}
 	return list
@@ -49,7 +50,7 @@ func (k *Pick) events(p *replay.Playback) (list []event) {
 			name = e.Kind.String()
 		}
 		if k.named(name) {
-			list = append(list, event{stampAt(e.Tick, p.Time()), e.Kind.String(), e.Name, e.Player, fields{e.Value}})
+			list = append(list, event{stampAt(e.Tick, p.Time()), e.Kind.String(), e.Name, e.Player, e.Value})
 		}
 	}
 	return list
@@ -101,12 +102,12 @@ func (k *Pick) items(p *replay.Playback, info replay.Info) (items []fmt.Stringer
 		return append(items, frame{stampOf(p), "frame", append([]entity{}, k.entities(p)...), append([]event{}, k.events(p)...)})
 	}
 	if k.Inputs {
-		for _, in := range p.Inputs() {
-			items = append(items, input{stampOf(p), "input", in.Player, in.Number, in.View, fields{in.Value}})
+		for _, in := range reel.Of(p).Inputs() {
+			items = append(items, input{stampOf(p), "input", in.Player, in.Number, in.View, in.Value})
 		}
 	}
 	if k.Shots {
-		for s := range p.Shots() {
+		for s := range reel.Of(p).Shots {
 			items = append(items, explain(p, info, s))
 		}
 	}
@@ -133,28 +134,6 @@ func stampAt(tick game.Tick, t time.Duration) stamp {
 }
 
 func (s stamp) text() string { return fmt.Sprintf("tick %-6d %8.3fs", s.Tick, s.Seconds) }
-
-// fields is a JSON object in the struct's own order.
-type fields struct{ replay.Value }
-
-func (f fields) MarshalJSON() ([]byte, error) {
-	b := []byte{'{'}
-	for i, field := range f.Fields() {
-		if id, ok := field.Value.(game.ID); ok {
-			field.Value = idText(id)
-		}
-		name, _ := json.Marshal(field.Name) // any string can be
-		value, err := json.Marshal(field.Value)
-		if err != nil {
-			return nil, err
-		}
-		if i > 0 {
-			b = append(b, ',')
-		}
-		b = append(append(append(b, name...), ':'), value...)
-	}
-	return append(b, '}'), nil
-}
 
 func words(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
@@ -186,10 +165,10 @@ func (f frame) String() string {
 }
 
 type entity struct {
-	ID     string      `json:"id"`
-	Table  string      `json:"table"`
-	Owner  game.Player `json:"owner"`
-	Fields fields      `json:"fields"`
+	ID     string       `json:"id"`
+	Table  string       `json:"table"`
+	Owner  game.Player  `json:"owner"`
+	Fields replay.Value `json:"fields"`
 }
 
 func (e entity) String() string {
@@ -198,10 +177,10 @@ func (e entity) String() string {
 
 type event struct {
 	stamp
-	Kind   string      `json:"kind"`
-	Name   string      `json:"name"`
-	Player game.Player `json:"player"`
-	Fields fields      `json:"fields"`
+	Kind   string       `json:"kind"`
+	Name   string       `json:"name"`
+	Player game.Player  `json:"player"`
+	Fields replay.Value `json:"fields"`
 }
 
 func (e event) String() string { return words(e.text(), e.what()) }
@@ -219,7 +198,7 @@ type input struct {
 	Player game.Player `json:"player"`
 	Number uint32      `json:"number"`
 	View   float64     `json:"view_tick"`
-	Fields fields      `json:"fields"`
+	Fields reel.Value  `json:"fields"`
 }
 
 func (in input) String() string {

@@ -9,10 +9,11 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/fixed"
+	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 )
 
-// A shot is a replay.Shot with its verdict in words. Points are in the game's own units.
+// A shot is a reel.Shot with its verdict in words. Points are in the game's own units.
 type shot struct {
 	stamp
 	Kind    string      `json:"kind"`
@@ -63,7 +64,7 @@ func (b box) name() string {
 	return fmt.Sprintf("part %d of player %d (%s)", b.Part, b.Owner, b.ID)
 }
 
-func explain(p *replay.Playback, info replay.Info, s replay.Shot) shot {
+func explain(p *replay.Playback, info replay.Info, s reel.Shot) shot {
 	perMetre := float64(info.UnitsPerMetre)
 	out := shot{
 		stamp: stampOf(p), Kind: "shot", Player: s.Shooter, Input: s.Input, Weapon: s.Weapon, Outcome: s.Outcome.String(),
@@ -83,7 +84,7 @@ func explain(p *replay.Playback, info replay.Info, s replay.Shot) shot {
 	return out
 }
 
-func boxesOf(boxes []replay.Box, perMetre float64) []box {
+func boxesOf(boxes []reel.Box, perMetre float64) []box {
 	list := []box{}
 	for _, b := range boxes {
 		list = append(list, box{idText(b.ID), b.Owner, b.Part, pointOf(b.Min), pointOf(b.Max), float64(b.Gap) / perMetre})
@@ -98,7 +99,7 @@ func nearest(boxes []box) (box, bool) {
 	return slices.MinFunc(boxes, func(a, b box) int { return cmp.Compare(a.Gap, b.Gap) }), true
 }
 
-func (s shot) why(outcome replay.Outcome, metres float64, onScreen bool) string {
+func (s shot) why(outcome reel.Outcome, metres float64, onScreen bool) string {
 	closest, near := nearest(s.Rewound)
 	target := box{ID: s.Target, Part: s.Part}
 	if i := slices.IndexFunc(s.Rewound, func(b box) bool { return b.ID == s.Target }); i >= 0 {
@@ -106,15 +107,15 @@ func (s shot) why(outcome replay.Outcome, metres float64, onScreen bool) string 
 	}
 	var text string
 	switch {
-	case outcome == replay.Hit:
+	case outcome == reel.Hit:
 		text = fmt.Sprintf("it hit %s at %.1f m", target.name(), metres)
-	case outcome == replay.Spared:
+	case outcome == reel.Spared:
 		text = fmt.Sprintf("it hit at %.1f m, but the target had since reached cover", metres)
-	case outcome == replay.Unclaimed:
+	case outcome == reel.Unclaimed:
 		text = fmt.Sprintf("it met %s, but the client made no plausible claim", closest.name())
-	case outcome == replay.Covered && near && closest.Gap == 0:
+	case outcome == reel.Covered && near && closest.Gap == 0:
 		text = fmt.Sprintf("cover stopped it at %.1f m, on its way to %s", metres, closest.name())
-	case outcome == replay.Covered:
+	case outcome == reel.Covered:
 		text = fmt.Sprintf("cover stopped it at %.1f m", metres)
 	case near:
 		text = fmt.Sprintf("it passed %.2f m from %s", closest.Gap, closest.name())
@@ -128,9 +129,9 @@ func (s shot) why(outcome replay.Outcome, metres float64, onScreen bool) string 
 		return "on the screen, " + text
 	case s.Judged != s.View:
 		return text + fmt.Sprintf("; it was judged on tick %.2f, and not on the shooter's view", s.Judged)
-	case ok && outcome == replay.Hit && now.Gap > 0:
+	case ok && outcome == reel.Hit && now.Gap > 0:
 		return text + fmt.Sprintf("; against the present it would have missed by %.2f m", now.Gap)
-	case ok && outcome == replay.Missed && now.Gap == 0:
+	case ok && outcome == reel.Missed && now.Gap == 0:
 		return text + "; against the present it would have met " + now.name()
 	}
 	return text

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
 )
 
 // A keyframe comes every keySeconds, which bounds a seek and what a damaged chunk takes with it. Where that would

@@ -1,6 +1,4 @@
-//go:build !js
-
-package replay
+package compare
 
 import (
 	"cmp"
@@ -94,10 +92,10 @@ type tally struct {
 	start, period       time.Duration
 }
 
-func newTally(span Span) *tally {
-	period := ((span.To-span.From)/mostPeriods + time.Second).Truncate(time.Second)
-	t := &tally{remote: newDistances(), behind: newDistances(), own: newDistances(), start: span.From, period: period}
-	for start := span.From; start <= span.To; start += period {
+func newTally(from, to time.Duration) *tally {
+	period := ((to-from)/mostPeriods + time.Second).Truncate(time.Second)
+	t := &tally{remote: newDistances(), behind: newDistances(), own: newDistances(), start: from, period: period}
+	for start := from; start <= to; start += period {
 		t.Timeline = append(t.Timeline, Period{Start: start})
 	}
 	return t

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/bitstream"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
 )
 
 // A Cursor reads a server's ticks in order, and keeps the State, with as much past as the server had.

@@ -1,6 +1,5 @@
-//go:build !js
-
-package replay
+// Package compare measures what a player saw against what the server had, from the two ends' recordings.
+package compare
 
 import (
 	"bytes"
@@ -17,58 +16,44 @@ import (
 	"github.com/tickwire/tickwire/internal/geom"
 	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/reel"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 )
 
-// CompareOptions say how the client's recording is played, and which part of it counts.
-type CompareOptions struct {
-	PlayOptions
-	Span
-}
-
-// ErrOtherMatch is Compare's error for two recordings that are not of the same match.
+// ErrOtherMatch is for two recordings that are not of the same match.
 var ErrOtherMatch = errors.New("the recordings are not of the same match")
 
-// Compare plays a client's recording beside the server's, and measures how far the screen was from the truth.
-// It looks at the table that holds the players. The player's own error needs the game's Rules.
-func Compare(ctx context.Context, client, server *Recording, options CompareOptions) (*Comparison, error) {
-	switch c, s := client.header, server.header; {
-	case c.Player == 0:
-		return nil, errors.New("the first recording is a server's: give the client's first")
-	case s.Player != 0:
-		return nil, errors.New("the second recording is a client's: give the server's second")
-	case c.LevelSeed != s.LevelSeed || c.TickRate != s.TickRate || !bytes.Equal(c.Marshalled, s.Marshalled):
+// Run plays a stretch of a client's recording beside the server's, and measures how far the screen was from the truth.
+// It looks at the table that holds the players. The player's own error needs a client that has the game's rules.
+// The server's reel must be at its start, and both are used up.
+func Run(ctx context.Context, ofClient, ofServer reel.Reel, from, to time.Duration) (*Comparison, error) {
+	screen, isClient := ofClient.(*reel.Client)
+	truth, isServer := ofServer.(*reel.Server)
+	if !isClient || !isServer {
+		return nil, errors.New("a comparison takes a client's recording, and then the server's")
+	}
+	client, server := screen.Source, truth.Source
+	if c, s := client.Header, server.Header; c.LevelSeed != s.LevelSeed || c.TickRate != s.TickRate || !bytes.Equal(c.Marshalled, s.Marshalled) {
 		return nil, fmt.Errorf("%w: their games, seeds or settings differ", ErrOtherMatch)
 	}
-	span, err := options.within(client.info)
-	if err != nil {
-		return nil, err
-	}
-	screen, err := client.Play(options.PlayOptions)
-	if err != nil {
-		return nil, err
-	}
-	truth, err := server.Play(PlayOptions{})
-	if err != nil {
-		return nil, err
-	}
 	c := &comparer{
-		tally: newTally(span), screen: screen.reel.(*clientReel), truth: truth.reel.(*serverReel),
-		player: client.header.Player, welcomed: client.header.FirstTick, perMetre: float64(client.info.UnitsPerMetre),
+		tally: newTally(from, to), screen: screen, truth: truth,
+		player: client.Header.Player, welcomed: client.Header.FirstTick, perMetre: float64(client.UnitsPerMetre()),
 	}
-	c.screen.restart()
-	c.screen.onCall = c.hear
-	for err == nil && c.screen.advance(span.To, false) {
-		if err = ctx.Err(); err == nil && c.screen.replica.View.Held != 0 && c.screen.at >= span.From {
-			err = c.frame(c.screen.replica)
+	var err error
+	c.screen.Restart()
+	c.screen.OnCall = c.hear
+	for err == nil && c.screen.Advance(to, false) {
+		if err = ctx.Err(); err == nil && c.screen.Replica.View.Held != 0 && c.screen.At >= from {
+			err = c.frame(c.screen.Replica)
 		}
 	}
-	switch err = cmp.Or(err, c.screen.failure); {
+	switch err = cmp.Or(err, c.screen.Err()); {
 	case err != nil:
 		return nil, err
 	case c.Frames == 0:
 		return nil, fmt.Errorf("the server's recording, from %v to %v, covers none of the client's frames, from %v to %v",
-			server.info.Start.Round(time.Second), server.info.End.Round(time.Second), span.From.Round(time.Second), span.To.Round(time.Second))
+			server.Start.Round(time.Second), server.End.Round(time.Second), from.Round(time.Second), to.Round(time.Second))
 	}
 	c.blame(Stall)
 	return c.finish(), nil
@@ -76,8 +61,8 @@ func Compare(ctx context.Context, client, server *Recording, options CompareOpti
 
 type comparer struct {
 	*tally
-	screen   *clientReel
-	truth    *serverReel
+	screen   *reel.Client
+	truth    *reel.Server
 	player   engine.Player
 	welcomed schema.Tick
 	perMetre float64
@@ -123,12 +108,12 @@ const (
 
 // hear follows the link through the client's calls.
 func (c *comparer) hear(call *tape.Call) {
-	r := c.screen.replica
+	r := c.screen.Replica
 	interval := time.Second / time.Duration(r.Welcome.SnapshotRate)
 	var cause Cause
 	switch {
 	case call.Kind == replica.CallUpdate:
-		if c.screen.frames > 0 && call.At-c.drew > stallTime+interval {
+		if c.screen.Frames > 0 && call.At-c.drew > stallTime+interval {
 			cause = Stall
 		}
 		c.drew, c.rtt = call.At, call.RTT
@@ -160,7 +145,7 @@ func later(m engine.Moment, subTicks int64) engine.Moment {
 
 func (c *comparer) frame(r *replica.Replica) error {
 	drawn, due := engine.Moment{Tick: r.View.Tick, Frac: r.View.Frac}, r.Due()
-	present := later(due, subTicksAt(min(max(r.Delay()+c.rtt/2, 0), time.Second), c.truth.TickRate))
+	present := later(due, tape.SubTicksAt(min(max(r.Delay()+c.rtt/2, 0), time.Second), c.truth.TickRate))
 	if drawn.Since(due.Tick) > int64(due.Frac) {
 		due = drawn
 	}
@@ -200,10 +185,10 @@ func (c *comparer) knows(tick schema.Tick) bool {
 
 func (c *comparer) readTo(position int64) {
 	t := c.truth
-	if c.Frames == 0 && position > t.Position+int64(nearSeconds*t.TickRate) && position <= positionAt(t.p.recording.info.End, t.TickRate) {
+	if c.Frames == 0 && position > t.Position+int64(reel.NearSeconds*t.TickRate) && position <= tape.PositionAt(t.Source.End, t.TickRate) {
 		t.Rewind(position - t.Depth())
 	}
-	for (!t.Sound || t.Position < position) && t.read() {
+	for (!t.Sound || t.Position < position) && t.Read() {
 		before := c.lastRan
 		for i := range t.Record.Inputs {
 			// Before the welcome, the seat may have been someone else's.
@@ -246,13 +231,13 @@ func (c *comparer) others(r *replica.Replica, due, present engine.Moment) {
 			continue
 		}
 		pos := tape.Position(&t.Scope, lanes)
-		if truth := c.truth.blend(id, due); truth != nil && warpOf(truth) == warpOf(lanes) {
+		if truth := c.truth.Blend(id, due); truth != nil && warpOf(truth) == warpOf(lanes) {
 			c.add(Mishap{
-				Time: c.screen.at, Tick: game.Tick(due.Tick), Player: game.Player(t.Owner(place)),
+				Time: c.screen.At, Tick: game.Tick(due.Tick), Player: game.Player(t.Owner(place)),
 				Metres: c.metres(pos, tape.Position(&t.Scope, truth)), Cause: cause,
 			})
 		}
-		if truth := c.truth.blend(id, present); truth != nil && warpOf(truth) == warpOf(lanes) && c.knows(present.Tick) {
+		if truth := c.truth.Blend(id, present); truth != nil && warpOf(truth) == warpOf(lanes) && c.knows(present.Tick) {
 			c.behind.add(c.metres(pos, tape.Position(&t.Scope, truth)))
 		}
 	}
@@ -264,7 +249,7 @@ func (c *comparer) own(r *replica.Replica) {
 	if place := t.FirstOwned(c.player); place >= 0 && len(r.Made) > 0 && !r.Options.NoPrediction {
 		lanes := t.Lanes(place)
 		c.guesses = append(c.guesses[max(len(c.guesses)-mostWaiting, 0):],
-			guess{r.NewestInput, c.screen.at, t.ID(place), tape.Position(&t.Scope, lanes), warpOf(lanes)})
+			guess{r.NewestInput, c.screen.At, t.ID(place), tape.Position(&t.Scope, lanes), warpOf(lanes)})
 	}
 	for ; len(c.guesses) > 0 && int32(c.guesses[0].input-c.lastRan) <= 0; c.guesses = c.guesses[1:] {
 		g := c.guesses[0]

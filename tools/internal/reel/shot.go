@@ -1,4 +1,4 @@
-package replay
+package reel
 
 import (
 	"math"
@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/geom"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 )
 
 // An Outcome is the verdict on a shot.
@@ -33,16 +33,25 @@ func (o Outcome) String() string {
 type Shot struct {
 	game.Shot
 	Outcome Outcome
+	// Victim owns the Target.
+	Victim game.Player
 	// Input is the number of the shooter's input that fired it.
 	Input uint32
 	// View is the moment that was on the shooter's screen, and Judged the one that the server used, both in ticks.
 	// They differ if the view was past the rewind limit or forged, or if the server does not rewind.
 	View, Judged float64
 	// Seen are the others who could be shot, as the shooter drew them.
-	Seen []Entity
+	Seen []Figure
 	// Rewound are the boxes within 4 m of the ray, as the server judged them. Present are the same entities' boxes
 	// after the tick or, for those whom it ended, before it.
 	Rewound, Present []Box
+}
+
+// A Figure is an entity on a shooter's screen.
+type Figure struct {
+	ID    game.ID
+	Owner game.Player
+	Pos   fixed.Vec
 }
 
 // A Box is one part of an entity that can be shot.
@@ -73,7 +82,7 @@ func shotOf(s *engine.Shot) Shot {
 	return shot
 }
 
-func (r *serverReel) shots(yield func(Shot) bool) {
+func (r *Server) Shots(yield func(Shot) bool) {
 	for i := range r.Record.Shots {
 		if s := &r.Record.Shots[i]; (r.viewer == 0 || r.viewer == s.Shooter) && !yield(r.explain(s)) {
 			return
@@ -81,9 +90,9 @@ func (r *serverReel) shots(yield func(Shot) bool) {
 	}
 }
 
-func (r *serverReel) explain(s *tape.Shot) Shot {
+func (r *Server) explain(s *tape.Shot) Shot {
 	shot, view := shotOf(&s.Shot), r.Record.Inputs[s.In].View
-	shot.View, shot.Judged = ticksOf(view), float64(r.Now())
+	shot.Victim, shot.View, shot.Judged = r.owner(s.Target), ticksOf(view), float64(r.Now())
 	shot.Rewound, shot.Present = r.boxes(s.Boxes, s.Ray), r.boxes(s.Present, s.Ray)
 	for _, b := range s.Boxes {
 		_, reached := geom.Ray{From: s.Ray.From, To: s.End}.Enters(b.Box)
@@ -94,7 +103,8 @@ func (r *serverReel) explain(s *tape.Shot) Shot {
 
 	see := func(id schema.ID, lanes []int32) {
 		if lanes != nil && ownerOf(lanes) != s.Shooter && len(shot.Seen) < r.Places(id.Table()) {
-			shot.Seen = append(shot.Seen, entityOf(r.Schema, id, lanes, schema.All))
+			pos := tape.Position(&r.Schema.Tables[id.Table()].Scope, lanes)
+			shot.Seen = append(shot.Seen, Figure{game.ID(id), game.Player(ownerOf(lanes)), fixed.Vec(pos)})
 		}
 	}
 	var seen uint32 // a bit for each table
@@ -109,14 +119,14 @@ func (r *serverReel) explain(s *tape.Shot) Shot {
 	// A server that does not rewind has not worked out the screen, so the truth at its time stands in.
 	for i := 0; seen == 0 && i < len(s.Boxes); i++ {
 		if id := s.Boxes[i].ID; i == 0 || id != s.Boxes[i-1].ID {
-			see(id, r.blend(id, r.before(-view.Since(r.Now()))))
+			see(id, r.Blend(id, r.before(-view.Since(r.Now()))))
 		}
 	}
 	return shot
 }
 
 // rewind is the engine's Rewind, on the recorded states.
-func (r *serverReel) rewind(l *engine.Look, s engine.Sample) []int32 {
+func (r *Server) rewind(l *engine.Look, s engine.Sample) []int32 {
 	from, blender := r.At(s.ID, s.From), r.step.Setup.Blenders[l.Table]
 	if from == nil {
 		return nil
@@ -135,19 +145,24 @@ func (r *serverReel) rewind(l *engine.Look, s engine.Sample) []int32 {
 	return row
 }
 
-func (r *serverReel) boxes(boxes []engine.HitBox, ray geom.Ray) (list []Box) {
+func (r *Server) boxes(boxes []engine.HitBox, ray geom.Ray) (list []Box) {
 	for _, b := range boxes {
-		box := Box{Box: fixed.Box{Min: fixed.Vec(b.Min), Max: fixed.Vec(b.Max)}, ID: game.ID(b.ID), Part: b.Part}
+		box := Box{Box: fixed.Box{Min: fixed.Vec(b.Min), Max: fixed.Vec(b.Max)}, ID: game.ID(b.ID), Owner: r.owner(b.ID), Part: b.Part}
 		box.Gap = sort.Search(math.MaxInt32/4, func(gap int) bool {
 			_, touches := ray.Enters(b.Grow(int32(gap)))
 			return touches
 		})
-		for _, tick := range [...]schema.Tick{r.Now() - 1, r.Now()} {
-			if lanes := r.At(b.ID, tick); lanes != nil {
-				box.Owner = game.Player(ownerOf(lanes))
-			}
-		}
 		list = append(list, box)
 	}
 	return list
+}
+
+// owner also knows an entity that this tick has ended.
+func (r *Server) owner(id schema.ID) game.Player {
+	for _, tick := range [...]schema.Tick{r.Now(), r.Now() - 1} {
+		if lanes := r.At(id, tick); lanes != nil {
+			return game.Player(ownerOf(lanes))
+		}
+	}
+	return game.Nobody
 }

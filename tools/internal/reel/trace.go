@@ -1,6 +1,6 @@
 //go:build !js
 
-package replay
+package reel
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/replica"
-	"github.com/tickwire/tickwire/tools/replay/internal/tape"
+	"github.com/tickwire/tickwire/tools/internal/tape"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
 
@@ -21,21 +21,14 @@ const anchorTime = 10 * time.Second
 // Trace returns the link that a client's recording was made on, for [netsim] to play. Each snapshot is a probe.
 // How late it came gives the delay, the measured round trip gives that its level, and one that never came is a loss.
 // The way up is taken to be like the way down.
-func (r *Recording) Trace(ctx context.Context, span Span) (*netsim.Trace, error) {
-	if r.header.Player == 0 {
+func Trace(ctx context.Context, r Reel, from, to time.Duration) (*netsim.Trace, error) {
+	client, ok := r.(*Client)
+	if !ok {
 		return nil, errors.New("a link trace comes from a client's recording, and this is a server's")
 	}
-	span, err := span.within(r.info)
-	if err != nil {
-		return nil, err
-	}
-	p, err := r.Play(PlayOptions{})
-	if err != nil {
-		return nil, err
-	}
-	t := tracer{reel: p.reel.(*clientReel), from: span.From}
-	t.reel.restart()
-	for t.reel.onCall = t.hear; ctx.Err() == nil && t.reel.advance(span.To, false); {
+	t := tracer{reel: client, from: from}
+	t.reel.Restart()
+	for t.reel.OnCall = t.hear; ctx.Err() == nil && t.reel.Advance(to, false); {
 	}
 	if t.anchor(); len(t.probes) == 0 || len(t.probes) >= mostProbes {
 		return nil, fmt.Errorf("a trace takes from 1 to %d snapshots: choose a span that has as many", mostProbes-1)
@@ -49,7 +42,7 @@ const mostProbes = 2_000_000
 
 // A tracer turns arrivals into probes. Until a probe is anchored, its RTT is its arrival less its tick's time.
 type tracer struct {
-	reel     *clientReel
+	reel     *Client
 	from     time.Duration
 	probes   []netsim.Probe
 	anchored int
@@ -60,17 +53,17 @@ type tracer struct {
 }
 
 func (t *tracer) hear(call *tape.Call) {
-	r := t.reel.replica
+	r := t.reel.Replica
 	if call.Kind == replica.CallUpdate && call.RTT > 0 {
 		t.rtt = call.RTT
 	}
 	if r.Counts.Snapshots == t.counts.Snapshots {
 		return
 	}
-	before, lost := timeAt(t.position, r.Welcome.TickRate), r.Counts.Lost-t.counts.Lost
+	before, lost := tape.TimeAt(t.position, r.Welcome.TickRate), r.Counts.Lost-t.counts.Lost
 	t.position += int64(r.Mirror.Header.Tick.Sub(r.Welcome.Tick.Add(int(t.position))))
-	sent := timeAt(t.position, r.Welcome.TickRate)
-	if t.counts = r.Counts; t.reel.at < t.from || len(t.probes) >= mostProbes {
+	sent := tape.TimeAt(t.position, r.Welcome.TickRate)
+	if t.counts = r.Counts; t.reel.At < t.from || len(t.probes) >= mostProbes {
 		return
 	}
 	// One lost probe lasts until the next, so it stands for a whole run of them.

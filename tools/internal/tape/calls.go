@@ -10,7 +10,7 @@ import (
 	"github.com/tickwire/tickwire/internal/codec"
 	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/schema"
-	"github.com/tickwire/tickwire/tools/replay/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/chunk"
 )
 
 // A Call is one thing that a client did to its replica.

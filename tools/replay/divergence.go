@@ -1,0 +1,112 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/tools/internal/reel"
+	"github.com/tickwire/tickwire/tools/internal/tape"
+)
+
+// A Divergence is where running a recording again first gave something else. Its texts are safe on a terminal.
+type Divergence struct {
+	Tick game.Tick
+	// Table and Entity name the row, if it is a row that differs.
+	Table  string
+	Entity game.ID
+	// Field is the row's field, or else says what differs.
+	Field              string
+	Recorded, Replayed string
+}
+
+// String says it in one line.
+func (d *Divergence) String() string {
+	what := d.Field
+	if d.Entity != 0 {
+		what = fmt.Sprintf("%s of %s %v", d.Field, d.Table, schema.ID(d.Entity))
+	}
+	return fmt.Sprintf("on tick %d, %s was %s, and is now %s", d.Tick, what, d.Recorded, d.Replayed)
+}
+
+func (v *verifier) compare(t *tape.Tick) *Divergence {
+	m := v.match
+	v.changes = v.changes[:0]
+	for table := range m.World.Tables {
+		v.changes = m.Changes(v.changes, table)
+	}
+	sameChanges := slices.EqualFunc(v.changes, t.Changes, func(a, b engine.Change) bool {
+		return a.ID == b.ID && a.Free == b.Free && slices.Equal(a.Lanes, b.Lanes)
+	})
+	if sameChanges && m.Hash() == t.Hash {
+		return v.compareSeats()
+	}
+	if d := v.compareState(); d != nil {
+		return d
+	}
+	for i := range max(len(t.Events), len(m.World.Events)) {
+		if recorded, replayed := v.describe(t.Events, i), v.describe(m.World.Events, i); recorded != replayed {
+			return v.differs(fmt.Sprintf("event %d", i+1), recorded, replayed)
+		}
+	}
+	if !sameChanges {
+		return v.differs("the number of slots used", len(t.Changes), len(v.changes))
+	}
+	return v.differs("the state's hash", fmt.Sprintf("%016x", t.Hash), fmt.Sprintf("%016x", m.Hash()))
+}
+
+func (v *verifier) differs(what string, recorded, replayed any) *Divergence {
+	return &Divergence{Tick: game.Tick(v.cursor.Now()), Field: what, Recorded: fmt.Sprint(recorded), Replayed: fmt.Sprint(replayed)}
+}
+
+func (v *verifier) describe(events []engine.Event, i int) string {
+	if i >= len(events) {
+		return "absent"
+	}
+	kind := &v.setup.Schema.Events[events[i].Kind]
+	return fmt.Sprintf("%s for player %d {%v}", kind.Name, events[i].Owner, reel.ValueOf(&kind.Type, events[i].Lanes, schema.Server))
+}
+
+// compareState finds the first row, and in it the first field, that is not as recorded.
+func (v *verifier) compareState() *Divergence {
+	for _, t := range v.match.World.Tables {
+		for place := range max(t.End(), v.cursor.Places(t.Index)) {
+			recorded, id := v.cursor.Slot(t.Index, place), t.ID(place)
+			if recorded.Free {
+				recorded.ID = 0
+			}
+			var d *Divergence
+			if id != recorded.ID {
+				d = v.differs("the row in the slot", recorded.ID, id)
+			}
+			for i := 0; d == nil && id != 0 && i < len(t.Row.Fields); i++ {
+				f, lanes := &t.Row.Fields[i], t.Lanes(place)
+				if !slices.Equal(lanes[f.Lane:][:f.Lanes], recorded.Lanes[f.Lane:][:f.Lanes]) {
+					d = v.differs(f.Name, f.Format(recorded.Lanes), f.Format(lanes))
+				}
+			}
+			if d != nil {
+				d.Table, d.Entity = t.Name, game.ID(max(recorded.ID, id))
+				return d
+			}
+		}
+	}
+	return v.compareSeats()
+}
+
+func (v *verifier) compareSeats() *Divergence {
+	if v.match.JoinsClosed != v.cursor.JoinsClosed {
+		return v.differs("whether joins are allowed", !v.cursor.JoinsClosed, !v.match.JoinsClosed)
+	}
+	for p := range v.match.Seats {
+		switch recorded, replayed := &v.cursor.Seats[p], &v.match.Seats[p]; {
+		case recorded.Team != replayed.Team:
+			return v.differs(fmt.Sprintf("the team of player %d", p), recorded.Team, replayed.Team)
+		case recorded.Watch != replayed.Watch:
+			return v.differs(fmt.Sprintf("what player %d watches", p), recorded.Watch, replayed.Watch)
+		}
+	}
+	return nil
+}
