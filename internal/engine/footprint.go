@@ -33,18 +33,3 @@ func (t *Table) RowFootprint(set *prefetch.Set, id schema.ID) {
 	prefetch.Room(set, t.Changed, 1)
 	prefetch.Room(set, t.edited, 1)
 }
-
-// Prefetch asks for the version that At would return, if the row has changed on every tick since.
-func (h *History) Prefetch(slot int, tick schema.Tick) {
-	if t := &h.trails[slot]; t.count > 0 {
-		prefetch.Now(h.version(t, int32(min(max(0, h.ChangedAt[slot].Sub(tick)), int(t.count)-1))))
-	}
-}
-
-// prefetchHead asks for a slot's newest version, and the room after it.
-func (h *History) prefetchHead(slot int32) {
-	if t := &h.trails[slot]; t.count > 0 {
-		from := int(t.head) * h.stride
-		prefetch.Now(t.words[from:min(from+2*h.stride, len(t.words))])
-	}
-}

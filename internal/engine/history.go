@@ -1,174 +1,171 @@
 package engine
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // HistorySeconds is how far back the server can rewind, and can code against a baseline that has since changed.
 const HistorySeconds = 2
 
-// A History remembers one table's past. It keeps a version of a row for each tick on which the row changed,
-// until Depth ticks after the next one, so a resting row costs nothing and stays a valid baseline.
+// A History remembers one table's past. It holds each slot's newest version, and for each of the last Depth ticks
+// the versions that the tick replaced. So a resting row costs nothing and stays a valid baseline, and one tick's
+// versions lie side by side, in the order in which they are written and read.
 type History struct {
 	// Depth is how many ticks back At is sure to reach.
 	Depth int
 	// ChangedAt holds the tick of each slot's newest version.
 	ChangedAt []schema.Tick
-	// Changed lists the slots that got a version on the newest tick, in no useful order.
+	// Changed lists the slots that got a version on the newest tick, in order.
 	Changed []int32
 
 	fleeting []int32 // the free slots in which a row came and went on the newest tick
 	sorted   []int32 // room for Match.Changes
 
-	stride int // words in a version: its tick, its id (0 once removed), then the lanes
-	trails []trail
-	pool   []int32 // room for trails, taken in large pieces
-	pooled int     // words taken so far
-	sum    uint64  // of the hashes of the live rows
+	now      schema.Tick
+	stride   int     // words in a version
+	newest   []int32 // a version for each slot
+	hashes   []uint64
+	sum      uint64   // of the hashes of the live rows
+	touched  []uint64 // room for Commit: a bit for each slot
+	replaced []undo   // by tick; the length is a power of two
+	archive  archive
 }
 
-// A trail is a ring of one slot's versions.
-type trail struct {
-	words             []int32
-	head, count, size int32 // head is the newest
-	hash              uint64
-}
+// A version is its tick, its row's id (0 once removed), and then the lanes.
+type version []int32
 
 const versionHeader = 2
 
-// NewHistory returns an empty history for a table.
-func NewHistory(t *schema.Table, tickRate int) *History {
-	return &History{
-		Depth: HistorySeconds * tickRate, stride: versionHeader + t.Row.Lanes,
-		ChangedAt: make([]schema.Tick, t.Capacity), Changed: make([]int32, 0, t.Capacity),
-		trails: make([]trail, t.Capacity),
-	}
+func (v version) tick() schema.Tick { return schema.Tick(v[0]) }
+func (v version) id() schema.ID     { return schema.ID(v[1]) }
+func (v version) lanes() []int32    { return v[versionHeader:] }
+
+// An undo is what one tick replaced.
+type undo struct {
+	tick   schema.Tick
+	groups []group // by 64 slots, as far as the table had been filled
 }
 
-// version returns the trail's version that is back steps older than its newest.
-func (h *History) version(t *trail, back int32) []int32 {
-	i := t.head - back
-	if i < 0 {
-		i += t.size
+// A group has a version for each of its slots in the set, in order.
+type group struct {
+	set uint64
+	at  address
+}
+
+// NewHistory returns an empty history for a table.
+func NewHistory(t *schema.Table, tickRate int) *History {
+	h := &History{
+		Depth: HistorySeconds * tickRate, stride: versionHeader + t.Row.Lanes,
+		ChangedAt: make([]schema.Tick, t.Capacity), Changed: make([]int32, 0, t.Capacity),
+		hashes: make([]uint64, t.Capacity), touched: make([]uint64, (t.Capacity+63)/64),
 	}
-	return t.words[int(i)*h.stride:][:h.stride]
+	h.newest, h.replaced = make([]int32, t.Capacity*h.stride), make([]undo, 1<<bits.Len(uint(h.Depth-1)))
+	h.archive = newArchive(min(t.Capacity, 64)*h.stride, h.Depth)
+	n := len(h.touched)
+	groups := make([]group, n*len(h.replaced))
+	for i := range h.replaced {
+		h.replaced[i].groups = groups[i*n : i*n : (i+1)*n]
+	}
+	return h
+}
+
+func (h *History) newestOf(slot int) version { return h.newest[slot*h.stride:][:h.stride] }
+
+// replacedAt returns the version of a slot that the tick replaced, or nil if it replaced none or that is forgotten.
+func (h *History) replacedAt(slot int, tick schema.Tick) version {
+	u := &h.replaced[int(tick)&(len(h.replaced)-1)]
+	if u.tick != tick || uint32(h.now-tick) >= uint32(h.Depth) || slot/64 >= len(u.groups) {
+		return nil
+	}
+	g, bit := u.groups[slot/64], uint64(1)<<(slot&63)
+	if g.set&bit == 0 {
+		return nil
+	}
+	return h.archive.from(g.at)[bits.OnesCount64(g.set&(bit-1))*h.stride:][:h.stride]
 }
 
 // At returns the entity's lanes as they were after the given tick, or nil if it did not exist then or that is forgotten.
 func (h *History) At(id schema.ID, tick schema.Tick) []int32 {
-	t := &h.trails[id.Slot()]
-	if t.count == 0 {
-		return nil
-	}
-	// There is at most one version a tick, so this is the answer for a row that never rests, and otherwise too old.
-	back := int32(min(max(0, h.ChangedAt[id.Slot()].Sub(tick)), int(t.count)-1))
-	v := h.version(t, back)
-	for back > 0 && schema.Tick(v[0]) != tick {
-		newer := h.version(t, back-1)
-		if schema.Tick(newer[0]).Sub(tick) > 0 {
-			break
+	slot := id.Slot()
+	v := h.replacedAt(slot, tick+1) // the answer for a row that never rests
+	if v == nil {
+		for v = h.newestOf(slot); v.tick().Sub(tick) > 0; {
+			older := h.replacedAt(slot, v.tick())
+			if older == nil || older.tick().Sub(v.tick()) >= 0 { // before its first row, a slot's tick means nothing
+				return nil
+			}
+			v = older
 		}
-		v, back = newer, back-1
 	}
-	if schema.ID(v[1]) != id || schema.Tick(v[0]).Sub(tick) > 0 {
+	if v.id() != id || id == 0 {
 		return nil
 	}
-	return v[versionHeader:]
+	return v.lanes()
 }
 
-// Previous returns what a slot in Changed held before the newest tick. The id is 0 if it was free.
-func (h *History) Previous(slot int) (schema.ID, []int32) {
-	t := &h.trails[slot]
-	if t.count < 2 {
-		return 0, nil
-	}
-	v := h.version(t, 1)
-	return schema.ID(v[1]), v[versionHeader:]
-}
+// Prefetch asks for the version that At would return, if the row changed on the tick after.
+func (h *History) Prefetch(slot int, tick schema.Tick) { prefetch.Now(h.replacedAt(slot, tick+1)) }
 
 // Commit records what has changed in the settled table as of the given tick, and makes the table forget its changes.
 func (h *History) Commit(tick schema.Tick, table *Table) {
-	h.Changed, h.fleeting = h.Changed[:0], h.fleeting[:0]
-	const ahead = 8
-	for i, slot := range table.Changed {
-		if i+ahead < len(table.Changed) {
-			h.prefetchHead(table.Changed[i+ahead])
-		}
-		h.put(tick, int(slot), table.ID(int(slot)), table.Lanes(int(slot)))
+	h.now, h.Changed, h.fleeting = tick, h.Changed[:0], h.fleeting[:0]
+	words := 0
+	for _, slot := range table.Changed {
+		h.touched[slot/64] |= 1 << (slot & 63)
+		words = max(words, int(slot/64)+1)
 	}
 	table.ForgetChanges()
-	h.keepStampsRecent(tick)
-}
-
-func (h *History) put(tick schema.Tick, slot int, id schema.ID, lanes []int32) {
-	t := &h.trails[slot]
-	if id == 0 && (t.count == 0 || h.version(t, 0)[1] == 0) {
-		h.fleeting = append(h.fleeting, int32(slot))
-		return
-	}
-	if t.count > 0 {
-		if v := h.version(t, 0); schema.ID(v[1]) == id && slices.Equal(v[versionHeader:], lanes) {
-			return
+	u := &h.replaced[int(tick)&(len(h.replaced)-1)]
+	u.tick, u.groups = tick, u.groups[:words]
+	for word, touched := range h.touched[:words] {
+		if u.groups[word], h.touched[word] = (group{}), 0; touched != 0 {
+			u.groups[word] = h.commitGroup(table, 64*word, touched)
 		}
 	}
-	if t.count == t.size && int(t.size) < h.Depth+2 &&
-		(t.count == 0 || tick.Sub(schema.Tick(h.version(t, t.count-2)[0])) < h.Depth) {
-		h.grow(t)
-	}
-	if t.head++; t.head == t.size {
-		t.head = 0
-	}
-	t.count = min(t.count+1, t.size)
-	v := h.version(t, 0)
-	v[0], v[1] = int32(tick), int32(id)
-	copy(v[versionHeader:], lanes)
-
-	h.sum -= t.hash
-	if t.hash = 0; id != 0 {
-		t.hash = hashLanes(uint64(id), lanes)
-	}
-	h.sum += t.hash
-	h.ChangedAt[slot] = tick
-	h.Changed = append(h.Changed, int32(slot))
+	h.keepStampsRecent()
 }
 
-// grow gives a full trail the next size: two versions for a row that rests, a few for one that seldom changes,
-// and then one for every tick.
-func (h *History) grow(t *trail) {
-	size := int32(h.Depth + 2)
-	if t.size < 8 {
-		size = min(size, max(2, 4*t.size))
+func (h *History) commitGroup(table *Table, first int, touched uint64) group {
+	g := group{at: h.archive.reserve(bits.OnesCount64(touched)*h.stride, h.now)}
+	room := h.archive.from(g.at)[:bits.OnesCount64(touched)*h.stride]
+	for ; touched != 0; touched &= touched - 1 {
+		slot := first + bits.TrailingZeros64(touched)
+		v, id, lanes := h.newestOf(slot), table.ID(slot), table.Lanes(slot)
+		if v.id() == id {
+			if id == 0 {
+				h.fleeting = append(h.fleeting, int32(slot))
+			}
+			if id == 0 || slices.Equal(v.lanes(), lanes) {
+				continue
+			}
+		}
+		room = room[copy(room, v):]
+		g.set |= touched & -touched
+		v[0], v[1] = int32(h.now), int32(id)
+		copy(v.lanes(), lanes)
+
+		var hash uint64
+		if id != 0 {
+			hash = hashLanes(uint64(id), lanes)
+		}
+		h.sum, h.hashes[slot] = h.sum-h.hashes[slot]+hash, hash
+		h.ChangedAt[slot], h.Changed = h.now, append(h.Changed, int32(slot))
 	}
-	need := int(size) * h.stride
-	if need > len(h.pool) {
-		h.pool = make([]int32, max(need, h.pooled/2, 1<<16))
-	}
-	words := h.pool[:need:need]
-	h.pool, h.pooled = h.pool[need:], h.pooled+need
-	for i := range t.count {
-		copy(words[int(i)*h.stride:], h.version(t, t.count-1-i))
-	}
-	t.words, t.size, t.head = words, size, t.count-1
+	h.archive.giveBack(len(room))
+	return g
 }
 
 // keepStampsRecent visits one slot a tick and forgets its distant past. Otherwise, once tick numbers had wrapped,
 // a row that rested for a year would seem to have changed in the future.
-func (h *History) keepStampsRecent(tick schema.Tick) {
+func (h *History) keepStampsRecent() {
 	const distant = 1 << 29
-	slot := int(uint32(tick) % uint32(len(h.trails)))
-	t := &h.trails[slot]
-	for t.count > 0 {
-		oldest := h.version(t, t.count-1)
-		if tick.Sub(schema.Tick(oldest[0])) < 2*distant {
-			return
-		}
-		if t.count > 1 && tick.Sub(schema.Tick(h.version(t, t.count-2)[0])) >= distant {
-			t.count--
-			continue
-		}
-		oldest[0] = int32(tick.Add(-distant))
-		h.ChangedAt[slot] = schema.Tick(h.version(t, 0)[0])
+	slot := int(uint32(h.now) % uint32(len(h.ChangedAt)))
+	if uint32(h.now-h.ChangedAt[slot]) >= 2*distant {
+		h.ChangedAt[slot] = h.now.Add(-distant)
+		h.newestOf(slot)[0] = int32(h.ChangedAt[slot])
 	}
 }
