@@ -51,6 +51,15 @@ func (u *run) write(w *bitstream.Writer, capacity int) {
 	}
 }
 
+// deltasLen returns how many bits write spends on a run of Deltas.
+func (u *run) deltasLen() int {
+	n := int(u.op) + 1 + golombLen(uint64(u.gap), 0) + golombLen(uint64(u.count-1), 0)
+	if u.op == opAged {
+		n += ageLen(u.age)
+	}
+	return n
+}
+
 // read reports whether it read a run. If not, u.op says how the section ended.
 func (u *run) read(r *bitstream.Reader, capacity int, baseAge uint32) bool {
 	*u = run{op: op(readUnary(r, int(opPartial))), count: 1, age: baseAge}

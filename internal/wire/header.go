@@ -30,11 +30,15 @@ type Header struct {
 }
 
 func (h *Header) write(w *bitstream.Writer) {
-	w.WriteBits(uint64(h.Tick), tickBits)
-	w.WriteBits(uint64(h.Number), numberBits)
-	w.WriteBits(CodesTag(h.Codes), codesBits)
-	w.WriteBits(uint64(h.LastInput), lastInputBits)
-	w.WriteBits(uint64(min(h.Queue, MaxQueue)), queueBits)
+	var word uint64
+	size := 0
+	add := func(v uint64, n int) { word, size = word|v&(1<<n-1)<<size, size+n }
+	add(uint64(h.Tick), tickBits)
+	add(uint64(h.Number), numberBits)
+	add(CodesTag(h.Codes), codesBits)
+	add(uint64(h.LastInput), lastInputBits)
+	add(uint64(min(h.Queue, MaxQueue)), queueBits)
+	w.WriteBits(word, size)
 	w.WriteBool(h.Idle)
 	writeAge(w, h.BaseAge)
 }

@@ -11,8 +11,15 @@ const (
 	layoutEpoch = 256
 )
 
-// Layouts remembers which handles had a row in each section of one client's recent snapshots. The server keeps one
-// for each client, and a Mirror has its own.
+// A Layout is the set of handles that have a row in a section, or 0 if one of them is too high to be repeated.
+type Layout uint64
+
+// mayRepeat reports whether the snapshot's baseline is recent enough for its layouts to be repeated.
+func (h *Header) mayRepeat() bool {
+	return h.BaseAge < layoutTicks && (h.Tick-schema.Tick(h.BaseAge))/layoutEpoch == h.Tick/layoutEpoch
+}
+
+// Layouts remembers the layout of each section of a Mirror's recent snapshots.
 type Layouts struct {
 	// For each tick, its number and then a set of handles for each table. An empty set cannot be repeated.
 	words  []uint64
@@ -39,7 +46,7 @@ func (l *Layouts) begin(t schema.Tick) []uint64 {
 // base returns the sets that a snapshot may repeat, or nil.
 func (l *Layouts) base(h *Header) []uint64 {
 	t := h.Tick - schema.Tick(h.BaseAge)
-	if e := l.entry(t); h.BaseAge < layoutTicks && t/layoutEpoch == h.Tick/layoutEpoch && e[0] == uint64(t) {
+	if e := l.entry(t); h.mayRepeat() && e[0] == uint64(t) {
 		return e[1:]
 	}
 	return nil

@@ -61,7 +61,7 @@ func TestARestingRowDoesNotSlide(t *testing.T) {
 	p.deliver()
 	assert.Empty(t, p.m.Tables[dots].Touched)
 	p.begin(51, 1)
-	p.w.EndTable(false)
+	p.endTable(false)
 	p.deliver()
 	p.begin(52, 1)
 	p.delta(0, 42, 100, 200)
@@ -258,8 +258,8 @@ func TestFramingCostsLittle(t *testing.T) {
 				p.delta(h, 1, 0, 0)
 			}
 		}
-		p.w.EndTable(true)
-		p.w.EndTable(true)
+		p.endTable(true)
+		p.endTable(true)
 		const crumbsBits = 2
 		defer p.deliver()
 		return p.w.Len() - p.w.HeaderLen() - p.w.Rows.Len() - crumbsBits
@@ -278,10 +278,10 @@ func TestFramingCostsLittle(t *testing.T) {
 func TestRecordsOutOfOrderAreRefused(t *testing.T) {
 	p := newPair(t, 0)
 	for name, write := range map[string]func(){
-		"a falling handle":  func() { p.w.Remove(3); p.w.Delta(3, 1); p.w.EndTable(true); p.w.EndTable(true) },
-		"a table left open": func() { p.w.EndTable(true) },
-		"a table too many":  func() { p.w.EndTable(true); p.w.EndTable(true); p.w.EndTable(true) },
-		"late events":       func() { p.w.EndTable(true); p.w.BeginEvents(0); p.w.EndTable(true) },
+		"a falling handle":  func() { p.w.Remove(3); p.w.Delta(3, 1); p.endTable(true); p.endTable(true) },
+		"a table left open": func() { p.endTable(true) },
+		"a table too many":  func() { p.endTable(true); p.endTable(true); p.endTable(true) },
+		"late events":       func() { p.endTable(true); p.w.BeginEvents(0); p.endTable(true) },
 	} {
 		p.begin(1, 1)
 		write()
@@ -311,8 +311,8 @@ func steady(p *pair, rows int) func() {
 				p.w.Rows.Splice(bufs[n%2][:], 0, sections[n%2].Len())
 			}
 		}
-		p.w.EndTable(true)
-		p.w.EndTable(true)
+		p.endTable(true)
+		p.endTable(true)
 		data, err := p.w.Finish()
 		if err == nil {
 			err = p.m.Apply(data, 0)

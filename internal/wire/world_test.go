@@ -64,7 +64,7 @@ type pair struct {
 	schema  *schema.Schema
 	codes   *codec.Codes
 	w       *SnapshotWriter
-	layouts *Layouts
+	layouts map[[2]int]Layout // by tick and table
 	m       *Mirror
 	header  Header
 }
@@ -72,7 +72,7 @@ type pair struct {
 func newPair(t testing.TB, start schema.Tick) *pair {
 	s := testSchema(t)
 	codes := codec.Default(s, 60)
-	return &pair{t, s, codes, NewSnapshotWriter(s), NewLayouts(s), NewMirror(s, codes, start), Header{Tick: start}}
+	return &pair{t, s, codes, NewSnapshotWriter(s), make(map[[2]int]Layout, 1024), NewMirror(s, codes, start), Header{Tick: start}}
 }
 
 func rowAt(x int) []int32 { return []int32{int32(x), 0, 0, 0, 0, 0} }
@@ -80,7 +80,13 @@ func rowAt(x int) []int32 { return []int32{int32(x), 0, 0, 0, 0, 0} }
 func (p *pair) begin(tick schema.Tick, baseAge uint32) {
 	p.header.Tick, p.header.BaseAge = tick, baseAge
 	p.header.Number++
-	p.w.Begin(p.header, p.layouts)
+	p.w.Begin(p.header)
+}
+
+func (p *pair) endTable(complete bool) {
+	h, table := p.header, p.w.table
+	base := p.layouts[[2]int{int(h.Tick - schema.Tick(max(h.BaseAge, 1))), table}]
+	p.layouts[[2]int{int(h.Tick), table}] = p.w.EndTable(complete, base)
 }
 
 func (p *pair) sections(table int, access schema.Audience, base, row []int32, age uint32) {
@@ -112,7 +118,7 @@ func (p *pair) event(age uint32, own bool, input uint32, kind int, size int32) {
 // end ends the tables that are left as complete, and returns the snapshot.
 func (p *pair) end() []byte {
 	for p.w.table < len(p.w.tables) {
-		p.w.EndTable(true)
+		p.endTable(true)
 	}
 	data, err := p.w.Finish()
 	require.NoError(p, err)
@@ -170,7 +176,7 @@ func (w *world) step() []byte {
 				w.record(table, handle, s)
 			}
 		}
-		w.w.EndTable(complete)
+		w.endTable(complete)
 	}
 	return w.end()
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"errors"
+	"math/bits"
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/schema"
@@ -15,13 +16,13 @@ var errOrder = errors.New("wire: a snapshot's parts were written out of order")
 
 // A SnapshotWriter builds one snapshot at a time, for any client:
 //
-//	w.Begin(header, layouts)
+//	w.Begin(header)
 //	w.BeginEvents(first); w.Event(...); w.EndEvents(more) // only if any are outstanding
 //	// For each table that is not for the server only, in order, with handles rising:
 //	w.Delta(handle, age); w.Rows.Splice(...)
 //	w.Full(handle, id, access); codes.Encode(&w.Rows, All, ...); codes.Encode(&w.Private, Team, ...)
 //	w.Remove(handle)
-//	w.EndTable(complete)
+//	w.EndTable(complete, base)
 //	data, err := w.Finish()
 //
 // Begin may be called at any point to start over. Nothing allocates.
@@ -34,27 +35,23 @@ type SnapshotWriter struct {
 	Private bitstream.Writer
 
 	head     bitstream.Writer
-	tables   []sentTable
+	tables   []int // the capacity of each that is not for the server only
 	header   Header
-	eventsAt int      // where the flag for the event block is
-	layouts  []uint64 // of this snapshot, by table
-	base     []uint64 // those that it may repeat, or nil
+	eventsAt int // where the flag for the event block is
 	section
 
 	headBuf, rowsBuf, privateBuf [MaxSnapshot]byte
 }
 
-// A sentTable is a table that is not for the server only.
-type sentTable struct{ index, capacity int }
-
 // A section is the state of the one being written.
 type section struct {
-	table     int // index into tables
-	sectionAt int // where it starts, or 0 before its first record
-	next      int // the lowest handle that a record may have
-	open      run // the run of Deltas that is not yet written, if its count is not 0
-	layout    layout
-	mixed     bool // it has some record other than a Delta of the header's age
+	table int // index into tables
+	// Until it has begun, a section holds only Deltas of the header's age with low handles, and no framing is written.
+	// Most end like that, as a repeat.
+	begun  bool
+	layout layout
+	next   int // the lowest handle that a record may have
+	open   run // the run of Deltas that is not yet written, if its count is not 0
 }
 
 // NewSnapshotWriter returns a writer for a game's snapshots.
@@ -62,58 +59,103 @@ func NewSnapshotWriter(s *schema.Schema) *SnapshotWriter {
 	w := new(SnapshotWriter)
 	for i := range s.Tables {
 		if t := &s.Tables[i]; t.Audience != schema.Server {
-			w.tables = append(w.tables, sentTable{i, t.Capacity})
+			w.tables = append(w.tables, t.Capacity)
 		}
 	}
 	return w
 }
 
-// Begin starts a snapshot for the client whose layouts those are, and drops any that was under way.
-func (w *SnapshotWriter) Begin(h Header, layouts *Layouts) {
+// Begin starts a snapshot, and drops any that was under way.
+func (w *SnapshotWriter) Begin(h Header) {
 	w.head.ResetTo(w.headBuf[:])
 	w.Rows.ResetTo(w.rowsBuf[:])
 	w.Private.ResetTo(w.privateBuf[:])
-	h.BaseAge = max(h.BaseAge, 1)
 	w.header, w.section = h, section{}
-	w.base, w.layouts = layouts.base(&h), layouts.begin(h.Tick)
-	h.write(&w.head)
+	w.header.BaseAge = max(h.BaseAge, 1)
+	w.header.write(&w.head)
 	w.eventsAt = w.head.Len()
 	w.head.WriteBool(false)
 }
 
 // Delta records that the entity's sections come next, coded against its sample of age ticks ago (at least 1).
 func (w *SnapshotWriter) Delta(handle int, age uint32) {
-	if handle != w.next || age != w.open.age {
-		w.openDeltas(handle, age)
+	if age == w.header.BaseAge && uint(handle) < layoutHandles {
+		w.Deltas(0, 1<<handle)
+	} else {
+		w.begin()
+		w.addRun(handle, 1, age)
 	}
-	w.open.count++
-	w.next++
 }
 
-func (w *SnapshotWriter) openDeltas(handle int, age uint32) {
-	w.open = run{op: opAged, gap: w.skipTo(handle), age: age}
-	if age == w.header.BaseAge {
-		w.open.op = opDeltas
-	} else {
-		w.mixed = true
+// Deltas is Delta at the header's BaseAge, for handle first+i for each bit i of the set.
+func (w *SnapshotWriter) Deltas(first int, set uint64) {
+	switch {
+	case set == 0:
+	case !w.begun && first == 0 && bits.TrailingZeros64(set) >= bits.Len64(w.layout.handles):
+		w.layout.handles |= set
+	default:
+		w.begin()
+		w.addRuns(first, set)
 	}
+}
+
+// begin writes what the section has put off.
+func (w *SnapshotWriter) begin() {
+	if !w.begun {
+		w.begun = true
+		w.head.WriteBool(false)
+		w.addRuns(0, w.layout.handles)
+	}
+}
+
+func (w *SnapshotWriter) addRuns(first int, set uint64) {
+	for gap, count := range runs(set).all {
+		w.addRun(first+gap, count, w.header.BaseAge)
+		first += gap + count
+	}
+}
+
+// runs is a set of handles, seen as runs.
+type runs uint64
+
+// all yields each run's distance from the one before, and its length.
+func (set runs) all(yield func(gap, count int) bool) {
+	for set != 0 {
+		gap := bits.TrailingZeros64(uint64(set))
+		count := bits.TrailingZeros64(^uint64(set >> gap))
+		if set = set >> gap >> count; !yield(gap, count) {
+			return
+		}
+	}
+}
+
+func (w *SnapshotWriter) addRun(handle, count int, age uint32) {
+	if handle != w.next || age != w.open.age {
+		if w.open = (run{op: opAged, gap: w.skipTo(handle), age: age}); age == w.header.BaseAge {
+			w.open.op = opDeltas
+		}
+	}
+	w.open.count += count
+	w.next += count
 }
 
 // Full records that the entity's sections come next, up to access, coded from nothing.
 func (w *SnapshotWriter) Full(handle int, id schema.ID, access schema.Audience) {
+	w.begin()
 	u := run{op: opFull, gap: w.skipTo(handle), slot: id.Slot(), generation: id.Generation(), access: min(access, schema.Owner)}
 	if w.table < len(w.tables) {
-		u.write(&w.head, w.tables[w.table].capacity)
+		u.write(&w.head, w.tables[w.table])
 	}
 	w.layout.add(max(handle, 0), 1)
-	w.next, w.mixed = handle+1, true
+	w.next++
 }
 
 // Remove records that the entity is gone, or out of view.
 func (w *SnapshotWriter) Remove(handle int) {
+	w.begin()
 	u := run{op: opRemove, gap: w.skipTo(handle)}
 	u.write(&w.head, 0)
-	w.next, w.mixed = handle+1, true
+	w.next++
 }
 
 // skipTo ends the open run and returns the gap up to handle.
@@ -127,12 +169,7 @@ func (w *SnapshotWriter) skipTo(handle int) int {
 	return gap
 }
 
-// closeRun writes what the section has put off: its start, and the open run.
 func (w *SnapshotWriter) closeRun() {
-	if w.sectionAt == 0 {
-		w.sectionAt = w.head.Len()
-		w.head.WriteBool(false)
-	}
 	if n := w.open.count; n > 0 {
 		w.layout.add(max(w.next-n, 0), n)
 		w.open.write(&w.head, 0)
@@ -140,40 +177,45 @@ func (w *SnapshotWriter) closeRun() {
 	}
 }
 
-// EndTable ends a table's section. complete says that every entity which the client knows and the section leaves
-// out is unchanged since its newest sample.
-func (w *SnapshotWriter) EndTable(complete bool) {
-	if w.table >= len(w.tables) {
+// EndTable ends a table's section, and returns its layout. complete says that every entity which the client knows and
+// the section leaves out is unchanged since its newest sample. base is the table's layout in the snapshot of BaseAge
+// ticks ago if the client has acked that, and may always be 0.
+func (w *SnapshotWriter) EndTable(complete bool, base Layout) Layout {
+	switch set := Layout(w.layout.handles); {
+	case w.table >= len(w.tables):
 		w.head.Fail(errOrder)
-		return
-	}
-	w.closeRun()
-	index, set := w.tables[w.table].index, w.layout.set()
-	w.layouts[index] = set
-	switch {
-	case !complete:
-		writeUnary(&w.head, int(opPartial), int(opPartial))
-	case w.mixed || set == 0 || w.base == nil || w.base[index] != set:
-		writeUnary(&w.head, int(opComplete), int(opPartial))
-	default:
-		w.head.Rewind(w.sectionAt)
+		return 0
+	case !w.begun && complete && set == 0:
+		w.head.WriteBits(1<<(opComplete+1), int(opComplete)+2)
+	case !w.begun && complete && set == base && w.header.mayRepeat():
 		w.head.WriteBool(true)
+	default:
+		w.begin()
+		w.closeRun()
+		end := opPartial
+		if complete {
+			end = opComplete
+		}
+		writeUnary(&w.head, int(end), int(opPartial))
 	}
+	set := w.layout.set()
 	w.section = section{table: w.table + 1}
+	return Layout(set)
 }
 
 // Len returns the size in bits that the snapshot has at most if no record is added, every table's end included.
 // It is exact once all have ended. Within an event block, allow [EventsEndBits] more.
 func (w *SnapshotWriter) Len() int {
 	n := w.head.Len() + w.Rows.Len() + w.Private.Len() + (len(w.tables)-w.table)*emptyBits
-	if w.sectionAt != 0 {
+	if w.begun {
 		n--
-	}
-	if u := &w.open; u.count > 0 {
-		n += int(u.op) + 1 + golombLen(uint64(u.gap), 0) + golombLen(uint64(u.count-1), 0)
-		if u.op == opAged {
-			n += ageLen(u.age)
+	} else {
+		for gap, count := range runs(w.layout.handles).all {
+			n += (&run{op: opDeltas, gap: gap, count: count}).deltasLen()
 		}
+	}
+	if w.open.count > 0 {
+		n += w.open.deltasLen()
 	}
 	return n
 }

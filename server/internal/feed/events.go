@@ -40,15 +40,21 @@ func (q *eventQueue) toSend() []event { return q.waiting[q.head+int(q.unsent-q.a
 // Overflowed reports whether more than MaxEvents have piled up, so that the client can never be told them all.
 func (f *Feed) Overflowed() bool { return f.events.overflowed }
 
-func (q *eventQueue) push(e event, coded []byte) {
-	if q.len() == MaxEvents {
+// take adds an event from the mail, whose coded form is in data.
+func (q *eventQueue) take(posted *postedEvent, data []byte, p engine.Player) {
+	switch {
+	case posted.nearby && q.len() >= MaxEvents/2 && p != posted.mover && p != posted.owner:
+		return
+	case q.len() == MaxEvents:
 		q.overflowed = true
 		return
 	}
+	e := posted.event
+	coded := data[e.at:][:(e.bits+7)/8]
 	if q.head > 0 && (len(q.waiting) == cap(q.waiting) || len(q.data)+len(coded) > cap(q.data)) {
 		q.compact()
 	}
-	e.at = int32(len(q.data))
+	e.at, e.own = int32(len(q.data)), e.own && p == posted.mover
 	q.waiting, q.data = append(q.waiting, e), append(q.data, coded...)
 }
 
@@ -64,11 +70,11 @@ func (q *eventQueue) compact() {
 	}
 }
 
-func (q *eventQueue) resolve(s *snapshot, acked bool) {
+func (q *eventQueue) resolve(s *snapshot) {
 	news := int(int32(s.nextEvent - q.acked))
 	switch {
 	case news <= 0 || s.firstEvent == s.nextEvent:
-	case acked && int32(s.firstEvent-q.acked) <= 0:
+	case s.acked && int32(s.firstEvent-q.acked) <= 0:
 		q.acked, q.head = s.nextEvent, q.head+news
 		if int32(q.unsent-q.acked) < 0 {
 			q.unsent = q.acked
@@ -76,7 +82,7 @@ func (q *eventQueue) resolve(s *snapshot, acked bool) {
 		if q.len() == 0 {
 			q.compact()
 		}
-	case !acked && int32(s.firstEvent-q.acked) <= 0:
+	case !s.acked && int32(s.firstEvent-q.acked) <= 0:
 		q.unsent = q.acked
 	}
 	// Otherwise it came after a gap, and the loss that made the gap has already sent its events again.
@@ -103,14 +109,21 @@ func (q *eventQueue) write(w *wire.SnapshotWriter, now schema.Tick, budget int) 
 	return next
 }
 
+// A postedEvent is in the mail. It is own if its mover has predicted it.
+type postedEvent struct {
+	event
+	mover, owner engine.Player
+	nearby       bool // it goes to whoever is near
+}
+
 type eventEncoder struct {
 	w   bitstream.Writer
 	buf [4*schema.MaxLanes + 64]byte
 }
 
-// routeEvents codes each of the tick's events once, and queues it for its audience.
+// routeEvents codes each of the tick's events once, and posts it to its audience.
 func (h *Hub) routeEvents() {
-	m, w := h.match, &h.eventEncoder.w
+	m, w, mail := h.match, &h.eventEncoder.w, &h.mail
 	for i := range m.World.Events {
 		e := &m.World.Events[i]
 		scope := &m.Setup.Schema.Events[e.Kind].Scope
@@ -119,20 +132,22 @@ func (h *Hub) routeEvents() {
 		}
 		w.ResetTo(h.eventEncoder.buf[:])
 		wire.EncodeEvent(w, m.Setup.Schema, e.Kind, e.Lanes)
-		coded := w.Bytes()
-		give := func(f *Feed) {
-			if f != nil && m.Access(f.player, e.Owner) >= scope.Audience {
-				own := f.player == e.Mover && !e.MadeUp
-				f.events.push(event{tick: m.Tick, input: e.Input, own: own, bits: int32(w.Len())}, coded)
+		n := note{event: int32(len(mail.events))}
+		mail.events = append(mail.events, postedEvent{
+			event{tick: m.Tick, input: e.Input, own: !e.MadeUp, at: int32(len(mail.eventData)), bits: int32(w.Len())},
+			e.Mover, e.Owner, scope.Near > 0,
+		})
+		mail.eventData = append(mail.eventData, w.Bytes()...)
+		give := func(p int) {
+			if scope.Audience == schema.All || m.Access(engine.Player(p), e.Owner) >= scope.Audience {
+				h.post(p, n)
 			}
 		}
 		switch {
 		case scope.Near > 0:
 			h.giveNearby(e, scope, give)
 		case scope.Audience == schema.All:
-			for _, f := range h.feeds {
-				give(f)
-			}
+			h.tellAll(give)
 		default:
 			h.tellOwners(e.Owner, give)
 		}
@@ -140,15 +155,15 @@ func (h *Hub) routeEvents() {
 }
 
 // giveNearby gives an event to those near it, and to its owner and its mover wherever they are looking.
-func (h *Hub) giveNearby(e *engine.Event, scope *schema.Scope, give func(*Feed)) {
+func (h *Hub) giveNearby(e *engine.Event, scope *schema.Scope, give func(player int)) {
 	h.found = h.listeners.Near(h.found[:0], engine.Ground(scope, e.Lanes), int64(scope.Near)+h.listenerSlack)
 	for _, p := range h.found {
-		if f := h.feeds[p]; f.player != e.Mover && f.player != e.Owner && f.events.len() < MaxEvents/2 {
-			give(f)
+		if p != int32(e.Mover) && p != int32(e.Owner) {
+			give(int(p))
 		}
 	}
-	give(h.feeds[e.Mover])
-	if e.Owner != e.Mover && int(e.Owner) < len(h.feeds) {
-		give(h.feeds[e.Owner])
+	h.tellOne(e.Mover, give)
+	if e.Owner != e.Mover {
+		h.tellOne(e.Owner, give)
 	}
 }

@@ -1,10 +1,7 @@
 package feed
 
 import (
-	"math/bits"
-
 	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
@@ -22,17 +19,17 @@ type Feed struct {
 	// The ghosts learn of acks when the next snapshot is made, as they are in the cache then anyway.
 	applied uint32 // the newest snapshot whose fate they know
 	// ackedTick is that of the newest snapshot acked, if anyAcked.
-	ackedTick schema.Tick
-	anyAcked  bool
-	short     bool         // the last snapshot had room for under half of what was waiting
-	lacks     int          // the bits of the largest row or event that it left out for its size
-	tables    []ghostTable // as Hub.sources
-	// carried is a ring of the handles that the snapshots in sent had records for.
-	carried    []handleWord
+	ackedTick  schema.Tick
+	anyAcked   bool
+	short      bool         // the last snapshot had room for under half of what was waiting
+	awake      uint32       // a bit for each table that may have a ghost awake
+	lacks      int          // the bits of the largest row or event that the last snapshot left out for its size
+	tables     []ghostTable // as Hub.sources
+	carried    []handleWord // a ring of the handles that the snapshots in sent had records for
 	carriedEnd uint32
-	layouts    wire.Layouts
 	events     eventQueue
 
+	// A steady tick touches nothing from here on.
 	greeted    bool
 	team       int
 	overridden []schema.ID // what the game's Interest last showed or hid
@@ -48,24 +45,19 @@ type snapshot struct {
 	acked                 bool
 }
 
-// A handleWord is a set of handles of one table, from 64*word on.
+// A handleWord is a set of the handles on one page of a table.
 type handleWord struct {
 	bits        uint64
-	word, table uint16
+	page, table uint16
 }
-
-// roomAhead is how many ghosts of a table a feed has room for from the start. More cost an allocation, once.
-const roomAhead = 64
 
 func newFeed(h *Hub, p engine.Player) *Feed {
 	f := &Feed{
 		hub: h, player: p, next: 1, tables: make([]ghostTable, len(h.sources)),
 		sent: make([]snapshot, h.window), carried: make([]handleWord, 4*h.window), events: newEventQueue(),
-		layouts: *wire.NewLayouts(h.match.Setup.Schema),
 	}
-	awake := make([]uint64, len(f.tables)) // side by side, since every snapshot reads them all
 	for i := range f.tables {
-		f.tables[i] = newGhostTable(min(2*h.sources[i].Capacity, roomAhead), awake[i:i:i+1])
+		f.tables[i].bit, f.tables[i].departed = 1<<i, make([]departure, 0, min(2*h.sources[i].Capacity, pageSize))
 	}
 	return f
 }
@@ -82,8 +74,9 @@ func (f *Feed) Sends(id schema.ID) bool {
 	if s == nil {
 		return false
 	}
-	g := f.tables[s.index].find(id)
-	return g != nil && g.state == live
+	t := &f.tables[s.index]
+	handle := t.find(id)
+	return handle >= 0 && t.ghost(handle).state == live
 }
 
 // oldest returns the number of the oldest snapshot that the feed remembers.
@@ -93,29 +86,21 @@ func (f *Feed) snapshot(number uint32) *snapshot { return &f.sent[number&uint32(
 
 func (f *Feed) word(i uint32) *handleWord { return &f.carried[i&uint32(len(f.carried)-1)] }
 
-// remember files the next snapshot, which carried these handles of each table.
-func (f *Feed) remember(s snapshot, handles [][]uint64) {
+// remember files the next snapshot, which carried these handles.
+func (f *Feed) remember(s snapshot, handles []handleWord) {
 	if oldest := f.oldest(); int(f.next-oldest) == len(f.sent) && f.resolved < oldest {
 		f.resolved++ // its place is needed, so it counts as lost: an ack of it could no longer be understood
 		f.applyAcks()
 	}
-	slot := f.snapshot(f.next)
-	s.carried = f.carriedEnd
-	*slot = s
+	s.carried, s.words = f.carriedEnd, uint16(len(handles))
+	*f.snapshot(f.next) = s
 	f.next++
-	start := f.snapshot(f.oldest()).carried
-	for table, words := range handles {
-		for word, set := range words {
-			if set == 0 {
-				continue
-			}
-			if int(f.carriedEnd-start) == len(f.carried) {
-				f.growCarried(start)
-			}
-			*f.word(f.carriedEnd) = handleWord{set, uint16(word), uint16(table)}
-			f.carriedEnd++
-			slot.words++
-		}
+	for start := f.snapshot(f.oldest()).carried; int(f.carriedEnd-start)+len(handles) > len(f.carried); {
+		f.growCarried(start)
+	}
+	for _, w := range handles {
+		*f.word(f.carriedEnd) = w
+		f.carriedEnd++
 	}
 }
 
@@ -151,60 +136,22 @@ func (f *Feed) applyAcks() {
 }
 
 func (f *Feed) apply(number uint32, s *snapshot) {
-	acked := s.acked
-	if acked {
+	if s.acked {
 		f.ackedTick, f.anyAcked = s.tick, true
 	}
-	f.events.resolve(s, acked)
+	f.events.resolve(s)
 	for i := range uint32(s.words) {
 		w := f.word(s.carried + i)
-		t := &f.tables[w.table]
-		for set := w.bits; set != 0; set &= set - 1 {
-			handle := int(w.word)*64 + bits.TrailingZeros64(set)
-			switch g := &t.ghosts[handle]; {
-			case number < g.since:
-			case !acked:
-				g.flags &^= inFlight
-			case g.state == live:
-				g.acked = s.tick
-				g.flags |= hasBaseline
-			case g.state == leaving:
-				t.free(handle)
-			}
-		}
+		f.tables[w.table].resolve(int(w.page), w.bits, number, s)
 	}
 }
 
 // carries reports whether the snapshot had a record for the handle.
 func (f *Feed) carries(s *snapshot, table, handle int) bool {
 	for i := range uint32(s.words) {
-		if w := f.word(s.carried + i); int(w.table) == table && int(w.word) == handle/64 {
-			return w.bits>>(handle%64)&1 != 0
+		if w := f.word(s.carried + i); int(w.table) == table && int(w.page) == handle/pageSize {
+			return w.bits>>(handle%pageSize)&1 != 0
 		}
 	}
 	return false
-}
-
-// Footprint notes the memory that the next input packet will touch, and that the next snapshot will.
-func (f *Feed) Footprint(in, out *prefetch.Set) {
-	prefetch.Value(in, &f.next)
-	prefetch.Value(in, f.snapshot(f.resolved))
-	prefetch.Value(in, f.snapshot(f.resolved+1))
-
-	prefetch.Value(out, f)
-	acked := f.snapshot(f.applied + 1)
-	prefetch.Value(out, acked)
-	prefetch.Value(out, f.word(acked.carried))
-	prefetch.Value(out, f.snapshot(f.next))
-	prefetch.Value(out, f.snapshot(f.next+1))
-	prefetch.Value(out, f.word(f.carriedEnd+1))
-	f.layouts.Footprint(out, f.hub.match.Tick, uint32(f.hub.match.Tick-f.ackedTick))
-	for i := range f.tables {
-		t := &f.tables[i]
-		if prefetch.Value(out, &t.awake); len(t.awake) > 0 && t.awake[0] != 0 {
-			prefetch.Value(out, &t.ghosts)
-			prefetch.Value(out, &t.awake[0])
-			prefetch.Slice(out, t.ghosts[bits.TrailingZeros64(t.awake[0]):bits.Len64(t.awake[0])])
-		}
-	}
 }

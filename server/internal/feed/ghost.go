@@ -2,22 +2,20 @@ package feed
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/tickwire/tickwire/internal/intmap"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
 
-// A ghost is one stay of an entity in a client's interest. Its index in its table is its handle on the wire.
+// A ghost is one stay of an entity in a client's interest. Its place in its table is its handle on the wire.
 type ghost struct {
-	id       schema.ID
-	acked    schema.Tick // with hasBaseline, the tick of the newest sample that the client has acked
+	acked    schema.Tick // its baseline, if its page says that it is based and not synced
 	since    uint32      // an ack of an earlier snapshot is about a former use of the handle, or of its access
 	born     uint32      // the first snapshot that could carry it
 	sent     schema.Tick // with inFlight, when it last went
 	priority uint32      // grows while it waits for room
-	access   schema.Audience
 	state    state
 	flags    flags
 }
@@ -34,135 +32,226 @@ const (
 type flags uint8
 
 const (
-	byRule flags = 1 << iota // the table's tags give it to the client
-	shown                    // the game's Interest does
-	hidden                   // the game's Interest forbids it
-	hasBaseline
-	inFlight // a packet that was short of room carried it, and is not known to be lost
+	byRule   flags = 1 << iota // the table's tags give it to the client
+	shown                      // the game's Interest does
+	hidden                     // the game's Interest forbids it
+	inFlight                   // a packet that was short of room carried it, and is not known to be lost
 )
+
+const pageSize = 64
+
+// A page is the ghosts of 64 handles. What a steady snapshot and its ack need to know of them is kept as sets, with a
+// bit for each, so those touch the first two or three cache lines and no ghost.
+type page struct {
+	awake   uint64 // the next snapshot must look at them; the others are unused, withheld, or unchanged since their baseline
+	based   uint64 // live, and the client has acked a sample
+	synced  uint64 // based, and that sample's tick is the page's
+	private uint64 // sent more than the section that is for all
+	own     uint64 // sent every section
+	taken   uint64
+	tick    schema.Tick
+
+	ids    [pageSize]schema.ID // of the live and the withheld
+	ghosts [pageSize]ghost
+}
+
+// baseline returns the tick of the newest sample of a ghost that the client has acked.
+func (p *page) baseline(i int) (_ schema.Tick, ok bool) {
+	if p.synced>>i&1 != 0 {
+		return p.tick, true
+	}
+	return p.ghosts[i].acked, p.based>>i&1 != 0
+}
+
+// access returns the narrowest section of a ghost that the client is sent.
+func (p *page) access(i int) schema.Audience {
+	return schema.All + schema.Audience(p.private>>i&1+p.own>>i&1)
+}
+
+func (p *page) setAccess(i int, access schema.Audience) {
+	p.private, p.own = p.private&^(1<<i), p.own&^(1<<i)
+	if access != schema.All {
+		p.private |= 1 << i
+	}
+	if access == schema.Owner {
+		p.own |= 1 << i
+	}
+}
+
+// ack makes a tick the baseline of a set of live ghosts.
+func (p *page) ack(set uint64, tick schema.Tick) {
+	for behind := p.synced &^ set; behind != 0; behind &= behind - 1 {
+		p.ghosts[bits.TrailingZeros64(behind)].acked = p.tick
+	}
+	p.based, p.synced, p.tick = p.based|set, set, tick
+}
+
+func (p *page) forgetBaseline(i int) {
+	p.based &^= 1 << i
+	p.synced &^= 1 << i
+}
+
+// current reports whether the client has acked a live ghost's present state.
+func (s *source) current(p *page, i int) bool {
+	acked, ok := p.baseline(i)
+	return ok && s.history.ChangedAt[p.ids[i].Slot()].Sub(acked) <= 0
+}
 
 // A ghostTable is a client's ghosts of one table.
 type ghostTable struct {
-	ghosts []ghost
-	// awake has a bit for each handle that the next snapshot must look at. The others are unused, withheld, or
-	// unchanged since their baseline.
-	awake     []uint64
-	taken     []uint64
-	firstFree int        // no word of taken before this one has a free handle
-	handles   intmap.Map // of the live and the withheld, by id
+	more   []*page     // after the first
+	wideAt schema.Tick // the newest acked snapshot that carried any of those
+	bit    uint32      // the table's, in Feed.awake
+	first  page
+
+	firstFree int        // no page before this one has a free handle
+	handles   intmap.Map // of the ids that are not on the first page
 	departed  []departure
 }
 
 // A departure remembers a ghost that has left, for as long as a shot may be rewound to when it was in view.
 type departure struct {
 	id         schema.ID
-	handle     int
+	handle     int32
 	born, gone uint32 // the first snapshots with it and without it
 }
 
-func newGhostTable(room int, awake []uint64) ghostTable {
-	t := ghostTable{
-		ghosts: make([]ghost, 0, room), awake: awake, taken: make([]uint64, 0, 1),
-		departed: make([]departure, 0, room),
+func (t *ghostTable) pages() int { return 1 + len(t.more) }
+
+func (t *ghostTable) page(number int) *page {
+	if number == 0 {
+		return &t.first
 	}
-	t.handles.Reserve(room)
-	return t
+	return t.more[number-1]
 }
 
-func (t *ghostTable) find(id schema.ID) *ghost {
-	if handle := t.handles.Get(uint32(id)); handle >= 0 {
-		return &t.ghosts[handle]
-	}
-	return nil
+func (t *ghostTable) at(handle int) (*page, int) { return t.page(handle / pageSize), handle % pageSize }
+
+func (t *ghostTable) ghost(handle int) *ghost {
+	return &t.page(handle / pageSize).ghosts[handle%pageSize]
 }
 
-func (t *ghostTable) wake(handle int) { t.awake[handle/64] |= 1 << (handle % 64) }
+// all yields the handles of the live and the withheld ghosts, with their ids.
+func (t *ghostTable) all(yield func(int, schema.ID) bool) {
+	for number := range t.pages() {
+		p := t.page(number)
+		for set := p.taken; set != 0; set &= set - 1 {
+			if i := bits.TrailingZeros64(set); p.ids[i] != 0 && !yield(number*pageSize+i, p.ids[i]) {
+				return
+			}
+		}
+	}
+}
+
+// find returns the handle of a live or withheld ghost, or -1.
+func (t *ghostTable) find(id schema.ID) int {
+	if handle := slices.Index(t.first.ids[:bits.Len64(t.first.taken)], id); handle >= 0 || len(t.more) == 0 {
+		return handle
+	}
+	return t.handles.Get(uint32(id))
+}
+
+func (t *ghostTable) wake(f *Feed, handle int) {
+	p, i := t.at(handle)
+	p.awake |= 1 << i
+	f.awake |= t.bit
+}
 
 // add makes a withheld ghost at the lowest free handle, which keeps the runs on the wire long.
-// It returns nil if the client already has as many as it can.
-func (t *ghostTable) add(id schema.ID) *ghost {
-	for t.firstFree < len(t.taken) && t.taken[t.firstFree] == 1<<64-1 {
+// It returns -1 if the client already has as many as it can.
+func (t *ghostTable) add(id schema.ID) int {
+	for t.firstFree < t.pages() && t.page(t.firstFree).taken == 1<<pageSize-1 {
 		t.firstFree++
 	}
-	if t.firstFree == len(t.taken) {
-		t.taken, t.awake = append(t.taken, 0), append(t.awake, 0)
+	if t.firstFree == t.pages() {
+		t.more = append(t.more, new(page))
 	}
-	handle := t.firstFree*64 + bits.TrailingZeros64(^t.taken[t.firstFree])
+	p := t.page(t.firstFree)
+	i := bits.TrailingZeros64(^p.taken)
+	handle := t.firstFree*pageSize + i
 	if handle >= wire.MaxHandles {
-		return nil
+		return -1
 	}
-	if handle == len(t.ghosts) {
-		t.ghosts = append(t.ghosts, ghost{})
+	p.taken |= 1 << i
+	p.ids[i], p.ghosts[i] = id, ghost{state: withheld}
+	if handle >= pageSize {
+		t.handles.Set(uint32(id), handle)
 	}
-	t.taken[handle/64] |= 1 << (handle % 64)
-	t.ghosts[handle] = ghost{id: id, state: withheld}
-	t.handles.Set(uint32(id), handle)
-	return &t.ghosts[handle]
+	return handle
 }
 
 func (t *ghostTable) free(handle int) {
-	t.ghosts[handle] = ghost{}
-	t.taken[handle/64] &^= 1 << (handle % 64)
-	t.awake[handle/64] &^= 1 << (handle % 64)
-	t.firstFree = min(t.firstFree, handle/64)
+	p, i := t.at(handle)
+	p.ghosts[i] = ghost{}
+	p.taken &^= 1 << i
+	p.awake &^= 1 << i
+	t.firstFree = min(t.firstFree, handle/pageSize)
 }
 
 // setRule says whether the table's tags give the entity to the client, and with what access.
-func (t *ghostTable) setRule(f *Feed, id schema.ID, wanted bool, access schema.Audience) {
-	g := t.find(id)
-	if g == nil && wanted {
-		g = t.add(id)
+// The handle is what find returns for it.
+func (t *ghostTable) setRule(f *Feed, id schema.ID, handle int, wanted bool, access schema.Audience) {
+	if handle < 0 && wanted {
+		handle = t.add(id)
 	}
-	if g == nil {
+	if handle < 0 {
 		return
 	}
+	g := t.ghost(handle)
 	if g.flags &^= byRule; wanted {
 		g.flags |= byRule
-		t.setAccess(f, g, access)
+		t.setAccess(f, handle, access)
 	}
-	t.update(f, id)
+	t.update(f, handle)
 }
 
 // setAccess starts the ghost over if it is now sent other fields, which its baseline would lack or should not keep.
-func (t *ghostTable) setAccess(f *Feed, g *ghost, access schema.Audience) {
-	if g.access == access {
+func (t *ghostTable) setAccess(f *Feed, handle int, access schema.Audience) {
+	p, i := t.at(handle)
+	g := &p.ghosts[i]
+	if p.access(i) == access {
 		return
 	}
-	g.access, g.since = access, f.next
-	g.flags &^= hasBaseline | inFlight
+	g.since, g.flags = f.next, g.flags&^inFlight
+	p.setAccess(i, access)
+	p.forgetBaseline(i)
 	if g.state == live {
-		t.wake(t.handles.Get(uint32(g.id)))
+		t.wake(f, handle)
 	}
 }
 
 // update brings a ghost's state in line with its flags.
-func (t *ghostTable) update(f *Feed, id schema.ID) {
-	handle := t.handles.Get(uint32(id))
-	if handle < 0 {
-		return
-	}
-	g := &t.ghosts[handle]
+func (t *ghostTable) update(f *Feed, handle int) {
+	p, i := t.at(handle)
+	g := &p.ghosts[i]
 	if g.flags&(byRule|shown) != 0 && g.flags&hidden == 0 {
 		if g.state == withheld {
 			g.state, g.since, g.born = live, f.next, f.next
-			t.wake(handle)
 		}
+		t.wake(f, handle) // even if it was live: the hub does not stir what it has found to be out of range
 		return
 	}
 
-	old := *g
-	t.handles.Delete(uint32(id))
+	id, access, old := p.ids[i], p.access(i), *g
+	p.ids[i] = 0
+	p.setAccess(i, schema.All)
+	p.forgetBaseline(i)
+	if handle >= pageSize {
+		t.handles.Delete(uint32(id))
+	}
 	if g.state == live && g.born != f.next {
-		*g = ghost{id: id, state: leaving, since: f.next}
-		t.wake(handle)
-		t.depart(departure{id: id, handle: handle, born: old.born, gone: f.next}, f.oldest())
+		*g = ghost{state: leaving, since: f.next}
+		t.wake(f, handle)
+		t.depart(departure{id: id, handle: int32(handle), born: old.born, gone: f.next}, f.oldest())
 	} else {
 		t.free(handle)
 	}
-	if old.flags&byRule != 0 {
-		if g = t.add(id); g != nil {
-			g.flags, g.access = old.flags&(byRule|shown|hidden), old.access
-		}
+	if old.flags&byRule == 0 {
+		return
+	}
+	if handle = t.add(id); handle >= 0 {
+		t.ghost(handle).flags = old.flags & (byRule | shown | hidden)
+		t.setAccess(f, handle, access)
 	}
 }
 
@@ -178,28 +267,58 @@ func (t *ghostTable) depart(d departure, oldest uint32) {
 }
 
 // wakeChanged wakes the ghosts of entities that have stopped resting, by whichever way is shorter.
-func (t *ghostTable) wakeChanged(s *source) {
-	// A look-up by id lands anywhere in memory, so it is weighed as four ghosts in a row.
-	if 4*len(s.woken) < len(t.ghosts) {
+func (t *ghostTable) wakeChanged(f *Feed, s *source) {
+	// A look-up by id lands anywhere in memory, so it is weighed as a page.
+	if len(s.woken) < len(t.more) {
 		for _, id := range s.woken {
-			if handle := t.handles.Get(uint32(id)); handle >= 0 && t.ghosts[handle].state == live {
-				t.wake(handle)
+			if handle := t.find(id); handle >= 0 && t.ghost(handle).state == live {
+				t.wake(f, handle)
 			}
 		}
 		return
 	}
-	prefetch.Now(t.ghosts)
-	for word, taken := range t.taken {
-		for asleep := taken &^ t.awake[word]; asleep != 0; asleep &= asleep - 1 {
-			handle := word*64 + bits.TrailingZeros64(asleep)
-			if g := &t.ghosts[handle]; g.state == live && !s.current(g) {
-				t.wake(handle)
+	for number := range t.pages() {
+		p := t.page(number)
+		for asleep := p.based &^ p.awake; asleep != 0; asleep &= asleep - 1 {
+			if i := bits.TrailingZeros64(asleep); s.changed.has(p.ids[i].Slot()) {
+				t.wake(f, number*pageSize+i)
 			}
 		}
 	}
 }
 
-// current reports whether the client has acked a live ghost's present state.
-func (s *source) current(g *ghost) bool {
-	return g.flags&hasBaseline != 0 && s.history.ChangedAt[g.id.Slot()].Sub(g.acked) <= 0
+// resolve takes the fate of a snapshot that carried a set of one page's handles.
+func (t *ghostTable) resolve(pageNumber int, set uint64, number uint32, s *snapshot) {
+	p := t.page(pageNumber)
+	if !s.acked {
+		for ; set != 0; set &= set - 1 {
+			if g := &p.ghosts[bits.TrailingZeros64(set)]; number >= g.since {
+				g.flags &^= inFlight
+			}
+		}
+		return
+	}
+	// Acks come in order, so a ghost that has taken one is old enough for all that follow.
+	acked := set & p.based
+	for set &^= acked; set != 0; set &= set - 1 {
+		switch i := bits.TrailingZeros64(set); {
+		case number < p.ghosts[i].since:
+		case p.ghosts[i].state == live:
+			acked |= 1 << i
+		case p.ghosts[i].state == leaving:
+			t.free(pageNumber*pageSize + i)
+		}
+	}
+	if p.ack(acked, s.tick); pageNumber > 0 {
+		t.wideAt = s.tick
+	}
+}
+
+// layout returns the table's layout in the newest acked snapshot, which is of that tick. Ghosts that have left or
+// started over since are missing from it, but those give the next section a record that rules out a repeat anyway.
+func (t *ghostTable) layout(acked schema.Tick) wire.Layout {
+	if t.first.tick != acked || t.wideAt == acked {
+		return 0
+	}
+	return wire.Layout(t.first.synced)
 }

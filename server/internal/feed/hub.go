@@ -1,7 +1,7 @@
 // Package feed decides what each client is sent, and remembers what it has.
 //
 // A Feed holds one client's ghosts: an entry for each entity in its interest, with the tick of the newest sample
-// that it acked. The Hub watches the match and tells feeds what enters and leaves. A Packer turns a feed into its
+// that it acked. The Hub watches the match and mails feeds what enters and leaves. A Packer turns a feed into its
 // next snapshot. Between them they keep three costs down:
 //
 //   - Interest costs what moves. Viewers and entities are filed at anchors, which follow them only once they have
@@ -34,11 +34,8 @@ type Hub struct {
 	// listeners has each viewer's anchor for events, which may be listenerSlack from the truth.
 	listeners     *grid.Grid
 	listenerSlack int64
-	// stirred has, for each player, a bit for each table in which something that they may have has stopped resting.
-	// stirredAll has one for each table where that goes for everyone.
-	stirred    []uint32
-	stirredAll uint32
 
+	mail         mail
 	serial       uint32 // counts the rounds of snapshots
 	rosterMoved  bool
 	found        []int32
@@ -61,7 +58,8 @@ type source struct {
 	slack, enter, leave int64
 
 	hasTeamFields bool
-	woken         []schema.ID // changed since the last round, after resting through the one before
+	changed       slotSet     // since the last round
+	woken         []schema.ID // those that had rested through the round before
 }
 
 // An entity is what the hub last told the feeds about a slot.
@@ -76,7 +74,7 @@ func NewHub(m *engine.Match, snapshotRate int) *Hub {
 	h := &Hub{
 		Codebook: newCodebook(m.Setup), match: m, byTable: make([]*source, len(m.World.Tables)),
 		feeds: make([]*Feed, m.Setup.MaxPlayers+1), teams: map[int][]engine.Player{}, serial: 2,
-		window: 16, stirred: make([]uint32, m.Setup.MaxPlayers+1), found: make([]int32, 0, 1024),
+		window: 16, mail: newMail(m.Setup.MaxPlayers + 1), found: make([]int32, 0, 1024),
 	}
 	for h.window < engine.HistorySeconds*snapshotRate {
 		h.window *= 2
@@ -116,7 +114,7 @@ func eventRanges(s *schema.Schema) (shortest, longest int64) {
 func (h *Hub) newSource(t *engine.Table, history *engine.History) source {
 	s := source{
 		Table: t, history: history, index: len(h.sources),
-		known: make([]entity, t.Capacity), woken: make([]schema.ID, 0, t.Capacity),
+		known: make([]entity, t.Capacity), changed: newSlotSet(t.Capacity), woken: make([]schema.ID, 0, t.Capacity),
 		hasTeamFields: slices.ContainsFunc(t.Row.Fields, func(f schema.Field) bool { return f.Audience == schema.Team }),
 	}
 	if near := int64(t.Near); near > 0 {
@@ -127,6 +125,9 @@ func (h *Hub) newSource(t *engine.Table, history *engine.History) source {
 	return s
 }
 
+// allTables returns a bit for each table that is sent.
+func (h *Hub) allTables() uint32 { return 1<<len(h.sources) - 1 }
+
 // Join starts the feed of a player who joined on the newest tick. Call it before Observe.
 func (h *Hub) Join(p engine.Player) *Feed {
 	f := newFeed(h, p)
@@ -134,7 +135,9 @@ func (h *Hub) Join(p engine.Player) *Feed {
 	for i := range h.sources {
 		if s := &h.sources[i]; s.anchors == nil {
 			for slot := range s.End() {
-				h.reconsider(f, s, slot)
+				if id := s.known[slot].id; id != 0 {
+					h.reconsider(f, s, id)
+				}
 			}
 		}
 	}
@@ -143,7 +146,7 @@ func (h *Hub) Join(p engine.Player) *Feed {
 
 // Leave ends a player's feed.
 func (h *Hub) Leave(p engine.Player) {
-	h.feeds[p], h.rosterMoved = nil, true
+	h.feeds[p], h.mail.boxes[p], h.rosterMoved = nil, box{}, true
 	if h.listeners != nil {
 		h.listeners.Remove(int(p))
 	}
@@ -189,9 +192,9 @@ func (h *Hub) BeginRound() {
 // EndRound closes a round, in which every feed must have been given to a Packer.
 func (h *Hub) EndRound() {
 	h.serial++
-	h.stirredAll = 0
-	clear(h.stirred)
+	h.mail.reset()
 	for i := range h.sources {
+		h.sources[i].changed.clear()
 		h.sources[i].woken = h.sources[i].woken[:0]
 	}
 }

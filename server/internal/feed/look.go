@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"math/bits"
+
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
@@ -54,14 +56,14 @@ func (f *Feed) Look(l *engine.Look, v wire.View, standing Standing, limit int) {
 		return
 	}
 	l.At, l.Fade = engine.Moment{Tick: v.Tick, Frac: v.Frac}, v.Fade
-	prefetch.Now(t.ghosts)
+	prefetch.Now(t.first.ghosts[:bits.Len64(t.first.taken)])
 	r := recall{feed: f, table: s.index, view: v, before: v.Held}
 	for r.before >= f.oldest() && (!f.snapshot(r.before).acked || f.snapshot(r.before).tick.Sub(v.Tick) > 0) {
 		r.before--
 	}
-	for handle := range t.ghosts {
-		if g := &t.ghosts[handle]; g.state == live {
-			l.Samples = r.sample(l.Samples, departure{g.id, handle, g.born, f.next})
+	for handle, id := range t.all {
+		if g := t.ghost(handle); g.state == live {
+			l.Samples = r.sample(l.Samples, departure{id, int32(handle), g.born, f.next})
 		}
 	}
 	for i := len(t.departed) - 1; i >= 0 && t.departed[i].gone > r.before; i-- {
@@ -76,9 +78,9 @@ func (f *Feed) lookAt(l *engine.Look, t *ghostTable, standing Standing, limit in
 		tick = f.hub.match.Tick.Add(-limit)
 	}
 	l.At = engine.Moment{Tick: tick}
-	for i := range t.ghosts {
-		if g := &t.ghosts[i]; g.state == live && g.flags&hasBaseline != 0 {
-			l.Samples = append(l.Samples, engine.Sample{ID: g.id, From: tick, To: tick})
+	for handle, id := range t.all {
+		if p, i := t.at(handle); p.based>>i&1 != 0 {
+			l.Samples = append(l.Samples, engine.Sample{ID: id, From: tick, To: tick})
 		}
 	}
 }
@@ -127,5 +129,5 @@ func (r *recall) latest(stay departure, number uint32) (schema.Tick, bool) {
 // tells reports whether a snapshot gave the client the entity's state: by a record, or by being complete without one.
 func (r *recall) tells(stay departure, number uint32) bool {
 	s := r.feed.snapshot(number)
-	return s.acked && (s.complete>>r.table&1 != 0 || r.feed.carries(s, r.table, stay.handle))
+	return s.acked && (s.complete>>r.table&1 != 0 || r.feed.carries(s, r.table, int(stay.handle)))
 }

@@ -24,8 +24,9 @@ type Packer struct {
 	feed      *Feed
 	header    wire.Header
 	codes     *codec.Codes
-	budget    int        // in bits
-	chosen    [][]uint64 // for each table, the handles to write
+	budget    int          // in bits
+	chosen    [][]uint64   // for each table and page, the ghosts to write, or nil for all that are awake
+	carried   []handleWord // those that were written
 	complete  uint32
 	nextEvent uint32
 
@@ -36,7 +37,7 @@ type Packer struct {
 func (h *Hub) NewPacker(teaches bool) *Packer {
 	p := &Packer{
 		hub: h, w: wire.NewSnapshotWriter(h.match.Setup.Schema), rows: newRowCache(h, teaches),
-		chosen: make([][]uint64, len(h.sources)),
+		carried: make([]handleWord, 0, 64),
 	}
 	p.triage.sets = make([][]uint64, len(h.sources))
 	return p
@@ -48,14 +49,13 @@ func (h *Hub) NewPacker(teaches bool) *Packer {
 func (p *Packer) Snapshot(f *Feed, header wire.Header, budget int) ([]byte, error) {
 	h := p.hub
 	f.applyAcks()
-	for stirred := h.stirred[f.player] | h.stirredAll; stirred != 0; stirred &= stirred - 1 {
-		table := bits.TrailingZeros32(stirred)
-		f.tables[table].wakeChanged(&h.sources[table])
-	}
+	h.deliver(f)
 	if budget < MinBudget {
 		return nil, nil
 	}
-	p.rows.begin()
+	if p.rows.serial != h.serial {
+		p.rows.begin()
+	}
 	p.feed, p.budget, p.codes = f, 8*budget, h.codesFor(f.codes)
 	header.Tick, header.Number, header.Codes = h.match.Tick, f.next, p.codes.Version
 	if f.anyAcked {
@@ -71,84 +71,120 @@ func (p *Packer) Snapshot(f *Feed, header wire.Header, budget int) ([]byte, erro
 	}
 	sent := snapshot{tick: header.Tick, complete: p.complete, firstEvent: f.events.unsent, nextEvent: p.nextEvent}
 	f.events.unsent = p.nextEvent // first, as remember may give up on an old snapshot and go back
-	f.remember(sent, p.chosen)
+	f.remember(sent, p.carried)
 	p.Sent++
 	return p.w.Finish()
 }
 
 // writeAll writes everything that the client lacks, and reports whether that fitted, as it nearly always does.
 func (p *Packer) writeAll() bool {
-	for i := range p.chosen {
-		p.chosen[i] = p.feed.tables[i].awake
-	}
-	p.complete = 1<<len(p.chosen) - 1
+	p.chosen, p.complete = nil, p.hub.allTables()
 	return p.write()
 }
 
-// write starts the snapshot over with the chosen handles, and reports whether they fitted. It drops from the choice
-// the ghosts that turn out to be current, which for a table's own awake set puts them to sleep.
+// write starts the snapshot over with the chosen ghosts, and reports whether they fitted.
 func (p *Packer) write() bool {
 	w, f := p.w, p.feed
-	w.Begin(p.header, &f.layouts)
-	p.nextEvent = f.events.write(w, p.header.Tick, p.budget)
-	for table, words := range p.chosen {
-		s, ghosts := &p.hub.sources[table], f.tables[table].ghosts
-		for word, set := range words {
-			for ; ; set &= set - 1 {
-				if set = p.writeUsual(s, ghosts[word*64:], word*64, set); set == 0 {
-					break
-				}
-				handle := word*64 + bits.TrailingZeros64(set)
-				switch g := &ghosts[handle]; {
-				case g.state == leaving:
-					w.Remove(handle)
-				case s.current(g):
-					words[word] &^= set & -set
-				default:
-					p.writeRow(s, g, handle)
-				}
-			}
-			if w.Rows.Len() > p.budget {
+	w.Begin(p.header)
+	p.carried, p.nextEvent = p.carried[:0], f.events.write(w, p.header.Tick, p.budget)
+	for table := range f.tables {
+		var base wire.Layout
+		if f.awake>>table&1 != 0 {
+			if !p.writeTable(table) {
 				return false
 			}
+			base = f.tables[table].layout(f.ackedTick)
 		}
-		w.EndTable(p.complete>>table&1 != 0)
+		w.EndTable(p.complete>>table&1 != 0, base)
 	}
 	return w.Len() <= p.budget
 }
 
-// writeUsual writes ghosts from a set for as long as they are the usual case: somebody else's row, against the
-// snapshot's own baseline, which is coded already. It returns those that are left. Most of a server's rows go through it.
-func (p *Packer) writeUsual(s *source, ghosts []ghost, first int, set uint64) uint64 {
-	w, age, acked, serial, codes := p.w, p.header.BaseAge, p.feed.ackedTick, p.rows.serial, p.codes
-	coded := p.rows.shelves[s.index][schema.All].entries[int(age&(ways[schema.All]-1))*len(s.known):]
-	for ; set != 0; set &= set - 1 {
-		i := bits.TrailingZeros64(set)
-		g := &ghosts[i]
-		row := &coded[g.id.Slot()]
-		// A row is coded against an age only if it has changed since, so the ghost is not current.
-		if g.acked != acked || g.flags&hasBaseline == 0 || g.access != schema.All || !row.is(serial, age, codes) || row.age == 0 {
-			break
+func (p *Packer) writeTable(table int) (fits bool) {
+	s, t := &p.hub.sources[table], &p.feed.tables[table]
+	var awake uint64
+	for number := range t.pages() {
+		pg := t.page(number)
+		set := pg.awake
+		if p.chosen != nil {
+			set &= p.chosen[table][number]
 		}
-		row.used = true
-		w.Delta(first+i, age)
-		p.rows.splice(&w.Rows, row)
+		if set != 0 {
+			p.writePage(s, pg, number*pageSize, set)
+			if set &= pg.awake; set != 0 {
+				p.carried = append(p.carried, handleWord{set, uint16(number), uint16(table)})
+			}
+			if p.w.Rows.Len() > p.budget {
+				return false
+			}
+		}
+		awake |= pg.awake
 	}
-	return set
+	if awake == 0 {
+		p.feed.awake &^= t.bit
+	}
+	return true
 }
 
-func (p *Packer) writeRow(s *source, g *ghost, handle int) {
-	row := p.rows.get(s, g, schema.All, p.codes)
-	if row.age == 0 {
-		p.w.Full(handle, g.id, g.access)
+// writePage writes a set of a page's ghosts, and puts to sleep those that turn out to be current.
+func (p *Packer) writePage(s *source, pg *page, first int, set uint64) {
+	// The usual ghost has the snapshot's own baseline, against which its row is coded already.
+	var usual uint64
+	var sh *sheet
+	if set&pg.synced != 0 && pg.tick == p.feed.ackedTick {
+		if sh = p.rows.sheet(s, schema.All, p.header.BaseAge, p.codes); sh != nil {
+			usual = pg.synced
+		}
+	}
+	for set != 0 {
+		odd := set &^ usual
+		if run := set & (odd&-odd - 1); run != 0 {
+			// A row is coded against an age only if it has changed since, so none of these is current.
+			run &^= p.rows.spliceAll(&p.w.Rows, sh, &pg.ids, run)
+			p.w.Deltas(first, run)
+			for private := run & pg.private; private != 0; private &= private - 1 {
+				p.writePrivate(s, pg, bits.TrailingZeros64(private), p.header.BaseAge)
+			}
+			if set &^= run; set == 0 {
+				return
+			}
+		}
+		switch i := bits.TrailingZeros64(set); {
+		case pg.ids[i] == 0:
+			p.w.Remove(first + i)
+		case s.current(pg, i):
+			pg.awake &^= 1 << i
+		default:
+			p.writeRow(s, pg, i, first+i)
+		}
+		set &= set - 1
+	}
+}
+
+func (p *Packer) writeRow(s *source, pg *page, i, handle int) {
+	row, age := p.public(s, pg, i)
+	if age == 0 {
+		p.w.Full(handle, pg.ids[i], pg.access(i))
 	} else {
-		p.w.Delta(handle, row.age)
+		p.w.Delta(handle, age)
 	}
 	p.rows.splice(&p.w.Rows, row)
-	if g.access == schema.All {
-		return
+	p.writePrivate(s, pg, i, age)
+}
+
+// public returns the section of a live ghost that is for all, and the age of its baseline, or 0 if it has none.
+func (p *Packer) public(s *source, pg *page, i int) (row codedRow, age uint32) {
+	if acked, ok := pg.baseline(i); ok {
+		age = uint32(p.header.Tick - acked)
+		if row = p.rows.get(s, pg.ids[i], schema.All, age, p.codes); row != 0 {
+			return row, age
+		}
 	}
-	for section := s.firstPrivate(); section <= g.access; section++ {
-		p.rows.splice(&p.w.Private, p.rows.get(s, g, section, p.codes))
+	return p.rows.get(s, pg.ids[i], schema.All, 0, p.codes), 0
+}
+
+func (p *Packer) writePrivate(s *source, pg *page, i int, age uint32) {
+	for section := s.firstPrivate(); section <= pg.access(i); section++ {
+		p.rows.splice(&p.w.Private, p.rows.get(s, pg.ids[i], section, age, p.codes))
 	}
 }

@@ -43,11 +43,11 @@ func (p *Packer) writeBest() {
 		}
 	}
 	for _, c := range t.ranked[:taken] {
-		g := &p.feed.tables[c.table].ghosts[c.handle]
+		g := p.feed.tables[c.table].ghost(int(c.handle))
 		g.priority, g.sent = 0, p.header.Tick
 		g.flags |= inFlight
 	}
-	if p.complete != 1<<len(p.chosen)-1 {
+	if p.complete != p.hub.allTables() {
 		p.Short++
 	}
 	p.feed.short = 2*taken < len(t.ranked)
@@ -59,24 +59,27 @@ func (p *Packer) rank() {
 	t.waiting, t.skipped = t.waiting[:0], 0
 	var starts [math.MaxUint8 + 2]int32
 	for table := range f.tables {
-		s, ghosts, awake := &p.hub.sources[table], f.tables[table].ghosts, f.tables[table].awake
-		for word, set := range awake {
-			for ; set != 0; set &= set - 1 {
-				handle := word*64 + bits.TrailingZeros64(set)
-				g := &ghosts[handle]
+		s := &p.hub.sources[table]
+		for number := range f.tables[table].pages() {
+			pg := f.tables[table].page(number)
+			for set := pg.awake; set != 0; set &= set - 1 {
+				i := bits.TrailingZeros64(set)
+				g, id, own := &pg.ghosts[i], pg.ids[i], pg.own>>i&1 != 0
 				switch {
 				case g.state == leaving:
 					g.priority = math.MaxUint32
-				case s.current(g):
-					awake[word] &^= set & -set
+				case s.current(pg, i):
+					pg.awake &^= 1 << i
 					continue
-				case g.flags&inFlight != 0 && g.access != schema.Owner && s.history.ChangedAt[g.id.Slot()].Sub(g.sent) <= 0:
+				case g.flags&inFlight != 0 && !own && s.history.ChangedAt[id.Slot()].Sub(g.sent) <= 0:
 					t.skipped |= 1 << table
 					continue
+				case own:
+					g.priority = min(g.priority+1<<24, 1<<31) // prediction needs these in every snapshot
 				default:
-					g.priority = min(g.priority+s.weight(f, g), 1<<31)
+					g.priority = min(g.priority+s.weight(f, id), 1<<31)
 				}
-				c := candidate{uint16(handle), uint8(table), rankOf(g.priority)}
+				c := candidate{uint16(number*pageSize + i), uint8(table), rankOf(g.priority)}
 				t.waiting = append(t.waiting, c)
 				starts[int(c.rank)+1]++
 			}
@@ -103,16 +106,13 @@ func rankOf(priority uint32) uint8 {
 }
 
 // weight is the priority that a ghost gains in a round: up to 16 times as much beside the viewer as at the edge of view.
-func (s *source) weight(f *Feed, g *ghost) uint32 {
-	if g.access == schema.Owner {
-		return 1 << 24 // prediction needs these in every snapshot
-	}
+func (s *source) weight(f *Feed, id schema.ID) uint32 {
 	const nearest = 16
 	if s.anchors == nil {
 		return uint32(s.Priority) * nearest
 	}
 	eye, _ := s.eyes.At(int(f.player))
-	at, _ := s.anchors.At(g.id.Slot())
+	at, _ := s.anchors.At(id.Slot())
 	distance := eye.Reach(at)
 	return uint32(max(1, int64(s.Priority)*nearest*s.enter/(s.enter+(nearest-1)*distance)))
 }
@@ -139,33 +139,34 @@ func (p *Packer) fit(taken, room int) int {
 
 // cost returns about the most bits that a candidate adds.
 func (p *Packer) cost(c candidate, gap int) int {
-	s, g := &p.hub.sources[c.table], &p.feed.tables[c.table].ghosts[c.handle]
-	if g.state == leaving {
+	s := &p.hub.sources[c.table]
+	pg, i := p.feed.tables[c.table].at(int(c.handle))
+	id := pg.ids[i]
+	if id == 0 {
 		return wire.RemoveFraming(gap)
 	}
-	row := p.rows.get(s, g, schema.All, p.codes)
-	n := int(row.length)
-	for section := s.firstPrivate(); section <= g.access; section++ {
-		n += int(p.rows.get(s, g, section, p.codes).length)
+	row, age := p.public(s, pg, i)
+	n := row.len()
+	for section := s.firstPrivate(); section <= pg.access(i); section++ {
+		n += p.rows.get(s, id, section, age, p.codes).len()
 	}
-	if row.age == 0 {
-		return n + wire.FullFraming(gap, g.id, s.Capacity)
+	if age == 0 {
+		return n + wire.FullFraming(gap, id, s.Capacity)
 	}
-	return n + wire.DeltaFraming(gap, row.age)
+	return n + wire.DeltaFraming(gap, age)
 }
 
 // choose makes these candidates, which lead the ranking, the ones to write.
 func (p *Packer) choose(candidates []candidate) {
 	t := &p.triage
 	for table := range t.sets {
-		words := len(p.feed.tables[table].awake)
-		t.sets[table] = append(t.sets[table][:0], make([]uint64, words)...)
-		p.chosen[table] = t.sets[table]
+		t.sets[table] = append(t.sets[table][:0], make([]uint64, p.feed.tables[table].pages())...)
 	}
+	p.chosen = t.sets
 	for _, c := range candidates {
-		p.chosen[c.table][c.handle/64] |= 1 << (c.handle % 64)
+		p.chosen[c.table][c.handle/pageSize] |= 1 << (c.handle % pageSize)
 	}
-	p.complete = (1<<len(p.chosen) - 1) &^ t.skipped
+	p.complete = p.hub.allTables() &^ t.skipped
 	for _, c := range t.ranked[len(candidates):] {
 		p.complete &^= 1 << c.table
 	}

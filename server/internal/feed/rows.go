@@ -9,63 +9,83 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
-// ways is, for each section, how many baseline ages of one row a cache holds at once. For the public one, round trips
-// up to a quarter of a second apart do not evict each other at 60 ticks a second. The others have few readers.
-var ways = [...]uint32{schema.All: 16, schema.Team: 4, schema.Owner: 1}
-
-// inlineBits is the longest coded section that is kept in its cache entry, and written with one call.
-const inlineBits = 56
-
-// A rowCache holds the sections that this round has coded, against each baseline age.
+// A rowCache holds the sections that this round has coded, on a sheet for each baseline age.
 //
-// Most of them are coded ahead, when the round begins, on the guess that the ages asked for last time will be asked
-// for again. That walks the history in order, with the cache warned, where coding on demand waits for memory at every row.
+// A sheet that many clients read in the last round is filled when the round begins. That walks the history in order,
+// with the codes in the cache, where coding on demand waits for memory at every row.
 type rowCache struct {
 	hub     *Hub
-	shelves [][schema.Server]shelf // by table and section
+	sheets  [][schema.Owner][]sheet // by table, section and way; an owner's section has one reader, and is not kept
+	open    []*sheet                // those in use
 	serial  uint32
-	arena   []byte // the sections that are too long for their entry
+	arena   []byte // the sections that are too long for a codedRow
 	used    int
 	longest int // the most bytes that a section can take
 	w       bitstream.Writer
 	learner *codec.Learner // nil unless this cache teaches the codes
 }
 
-// A shelf is one section of one table.
-type shelf struct {
-	// entries is by age and then by slot, so that clients with like round trips share cache lines.
-	entries []codedRow
-	// wanted has, for each slot, a bit for each way that was coded in the last round; any has one for each slot
-	// where that is not 0.
-	wanted []uint16
-	any    []uint64
+// A sheet holds one section of one table's rows, against one baseline age.
+type sheet struct {
+	codes *codec.Codes // nil while it is not in use
+	age   uint32       // 0 for no baseline
+	reads int
+	rows  []codedRow // by slot
+
+	filled  slotSet
+	source  *source
+	section schema.Audience
 }
 
-// A codedRow is one section of a row.
-type codedRow struct {
-	bits   uint64 // the bits themselves, or where they start in the arena
-	asked  uint32 // the age that it was asked for with
-	age    uint32 // 0 if it is coded from nothing, which it is when that baseline is forgotten
-	serial uint32 // of the round in which it was coded
-	length uint16
-	codes  uint8 // the low bits of their version
-	used   bool
+// A codedRow is one section of a row, or 0 for none. Its low byte is its length plus one, and the rest its bits;
+// or that byte is inArena, and the rest is a length in 24 bits and an offset.
+type codedRow uint64
+
+const (
+	inlineBits = 56
+	inArena    = 0xff
+)
+
+// inline returns the section if the row holds it.
+func (r codedRow) inline() (v uint64, n int, ok bool) {
+	size := uint8(r) - 1
+	return uint64(r >> 8), int(size), size <= inlineBits
+}
+
+func (r codedRow) len() int {
+	if _, n, ok := r.inline(); ok {
+		return n
+	}
+	return int(uint32(r) >> 8)
+}
+
+// ways returns how many sheets a section has. For the public one, that covers round trips a second apart at 60 ticks
+// a second, unless the table is vast.
+func ways(section schema.Audience, capacity int) int {
+	if section == schema.All {
+		return min(max(1<<(20-bits.Len(uint(capacity))), 16), 64)
+	}
+	return 16
 }
 
 func newRowCache(h *Hub, teaches bool) rowCache {
-	c := rowCache{hub: h, arena: make([]byte, 64<<10), shelves: make([][schema.Server]shelf, len(h.sources))}
+	c := rowCache{hub: h, arena: make([]byte, 64<<10), sheets: make([][schema.Owner][]sheet, len(h.sources))}
+	count := 0
 	for i := range h.sources {
 		s := &h.sources[i]
 		for section := range schema.Server {
-			if section != schema.Team || s.hasTeamFields {
-				c.shelves[i][section] = shelf{
-					entries: make([]codedRow, int(ways[section])*s.Capacity),
-					wanted:  make([]uint16, s.Capacity), any: make([]uint64, (s.Capacity+63)/64),
-				}
-				c.longest = max(c.longest, codec.MaxBits(&s.Row, section)/8+16)
+			c.longest = max(c.longest, codec.MaxBits(&s.Row, section)/8+16)
+		}
+		for section := range s.sections(schema.Team) + 1 {
+			sheets := make([]sheet, ways(section, s.Capacity))
+			rows := make([]codedRow, len(sheets)*s.Capacity)
+			for way := range sheets {
+				sheets[way] = sheet{rows: rows[way*s.Capacity:][:s.Capacity], filled: newSlotSet(s.Capacity), source: s, section: section}
 			}
+			c.sheets[i][section], count = sheets, count+len(sheets)
 		}
 	}
+	c.open = make([]*sheet, 0, count)
 	if teaches {
 		c.learner = h.learner
 	}
@@ -80,107 +100,123 @@ func (s *source) firstPrivate() schema.Audience {
 	return schema.Owner
 }
 
-// begin starts a round, unless it has started.
+// begin starts a round.
 func (c *rowCache) begin() {
-	if c.serial == c.hub.serial {
-		return
-	}
 	c.serial, c.used = c.hub.serial, 0
-	for i := range c.shelves {
-		for section := range schema.Server {
-			c.codeAhead(&c.hub.sources[i], section)
+	open := c.open
+	c.open = c.open[:0]
+	for _, sh := range open {
+		for slot := range sh.filled.all {
+			sh.rows[slot] = 0
+		}
+		sh.filled.clear()
+		// At three reads for two rows, some three quarters of the rows are wanted.
+		if changed := sh.source.changed.count; sh.age != 0 && changed > 0 && 2*sh.reads >= 3*changed {
+			c.codeAhead(sh)
+			c.open = append(c.open, sh)
+		} else {
+			sh.codes = nil
+		}
+		sh.reads = 0
+	}
+}
+
+func (c *rowCache) codeAhead(sh *sheet) {
+	s := sh.source
+	for slot := range s.changed.all {
+		if id := s.known[slot].id; id != 0 {
+			sh.put(slot, c.code(s, id, sh.section, sh.age, sh.codes))
 		}
 	}
 }
 
-func (c *rowCache) codeAhead(s *source, section schema.Audience) {
-	sh, now, codes := &c.shelves[s.index][section], c.hub.match.Tick, c.hub.Codes()
-	// The rows go through a short queue, so that each one's baseline is on its way while those before it are coded.
-	var queue [8]struct {
-		row  *codedRow
-		slot int
-	}
-	n := 0
-	turn := func(row *codedRow, slot int) {
-		q := &queue[n%len(queue)]
-		if n++; q.row != nil {
-			c.code(q.row, s, s.ID(q.slot), section, q.row.asked, codes)
-		}
-		q.row, q.slot = row, slot
-	}
-	for word, set := range sh.any {
-		for ; set != 0; set &= set - 1 {
-			slot := word*64 + bits.TrailingZeros64(set)
-			changed := s.known[slot].changed == c.serial && s.known[slot].id != 0
-			for wanted := sh.wanted[slot]; wanted != 0; wanted &= wanted - 1 {
-				if row := &sh.entries[bits.TrailingZeros16(wanted)*len(sh.wanted)+slot]; changed && row.used && row.age != 0 {
-					s.history.Prefetch(slot, now-schema.Tick(row.asked))
-					turn(row, slot)
-				} else {
-					sh.wanted[slot] &^= wanted & -wanted
-				}
-			}
-			if sh.wanted[slot] == 0 {
-				sh.any[word] &^= set & -set
-			}
-		}
-	}
-	for range queue {
-		turn(nil, 0)
-	}
+func (sh *sheet) put(slot int, row codedRow) {
+	sh.rows[slot] = row
+	sh.filled.add(slot)
 }
 
-// get returns a section of a live ghost against its baseline. It is valid until the next call for that section.
-func (c *rowCache) get(s *source, g *ghost, section schema.Audience, codes *codec.Codes) *codedRow {
-	var age uint32
-	if g.flags&hasBaseline != 0 {
-		age = uint32(c.hub.match.Tick - g.acked)
+// sheet returns the sheet for an age, or nil if other ages have taken both of its places.
+func (c *rowCache) sheet(s *source, section schema.Audience, age uint32, codes *codec.Codes) *sheet {
+	sheets := c.sheets[s.index][section]
+	way := int(age) & (len(sheets) - 1)
+	one, other := &sheets[way], &sheets[way^len(sheets)/2]
+	switch {
+	case one.codes == codes && one.age == age:
+		return one
+	case other.codes == codes && other.age == age:
+		return other
+	case one.codes == nil:
+	case other.codes == nil:
+		one = other
+	default:
+		return nil
 	}
-	sh, slot, way := &c.shelves[s.index][section], g.id.Slot(), age&(ways[section]-1)
-	row := &sh.entries[int(way)*len(sh.wanted)+slot]
-	if !row.is(c.serial, age, codes) {
-		c.code(row, s, g.id, section, age, codes)
-		sh.wanted[slot] |= 1 << way
-		sh.any[slot/64] |= 1 << (slot % 64)
-	}
-	row.used = true
-	return row
+	one.codes, one.age, c.open = codes, age, append(c.open, one)
+	return one
 }
 
-func (row *codedRow) is(serial, age uint32, codes *codec.Codes) bool {
-	return row.serial == serial && row.asked == age && row.codes == uint8(codes.Version)
+// get returns a section of a row against a baseline, or 0 if the history has forgotten that.
+func (c *rowCache) get(s *source, id schema.ID, section schema.Audience, age uint32, codes *codec.Codes) codedRow {
+	var sh *sheet
+	if section != schema.Owner {
+		sh = c.sheet(s, section, age, codes)
+	}
+	if sh == nil {
+		return c.code(s, id, section, age, codes)
+	}
+	if sh.reads++; sh.rows[id.Slot()] == 0 {
+		sh.put(id.Slot(), c.code(s, id, section, age, codes))
+	}
+	return sh.rows[id.Slot()]
 }
 
-func (c *rowCache) code(row *codedRow, s *source, id schema.ID, section schema.Audience, age uint32, codes *codec.Codes) {
-	*row = codedRow{asked: age, serial: c.serial, codes: uint8(codes.Version)}
+func (c *rowCache) code(s *source, id schema.ID, section schema.Audience, age uint32, codes *codec.Codes) codedRow {
 	var base []int32
 	if age != 0 {
-		if base = s.history.At(id, c.hub.match.Tick-schema.Tick(age)); base != nil {
-			row.age = age
+		if base = s.history.At(id, c.hub.match.Tick-schema.Tick(age)); base == nil {
+			return 0
 		}
 	}
 	if len(c.arena)-c.used < c.longest {
 		c.arena = append(c.arena, make([]byte, len(c.arena))...)
 	}
-	c.w.ResetTo(c.arena[c.used:])
-	lanes := s.Lanes(id.Slot())
-	codes.Encode(&c.w, s.Index, section, base, lanes, int(row.age))
+	at, lanes := c.used, s.Lanes(id.Slot())
+	c.w.ResetTo(c.arena[at:])
+	codes.Encode(&c.w, s.Index, section, base, lanes, int(age))
 	if c.learner != nil {
-		c.learner.Observe(s.Index, section, base, lanes, int(row.age))
+		c.learner.Observe(s.Index, section, base, lanes, int(age))
 	}
-	row.length = uint16(c.w.Len())
-	if coded := c.w.Bytes(); row.length > inlineBits {
-		row.bits = uint64(8 * c.used)
-		c.used += len(coded)
+	n := c.w.Len()
+	if n <= inlineBits {
+		return codedRow(binary.LittleEndian.Uint64(c.arena[at:])&(1<<n-1))<<8 | codedRow(n+1)
+	}
+	c.used += (n + 7) / 8
+	return codedRow(at)<<32 | codedRow(n)<<8 | inArena
+}
+
+func (c *rowCache) splice(w *bitstream.Writer, row codedRow) {
+	if v, n, ok := row.inline(); ok {
+		w.WriteBits(v, n)
 	} else {
-		row.bits = binary.LittleEndian.Uint64(c.arena[c.used:]) & (1<<row.length - 1)
+		w.Splice(c.arena, 8*int(row>>32), row.len())
 	}
 }
 
-func (c *rowCache) splice(w *bitstream.Writer, row *codedRow) {
-	if row.length <= inlineBits {
-		w.WriteBits(row.bits, int(row.length))
-	} else {
-		w.Splice(c.arena, int(row.bits), int(row.length))
+// spliceAll writes the rows of a set of ghosts for as long as the sheet has them, and returns those that are left.
+// Most of a server's rows go through it.
+func (c *rowCache) spliceAll(w *bitstream.Writer, sh *sheet, ids *[pageSize]schema.ID, set uint64) uint64 {
+	rows := sh.rows
+	sh.reads += bits.OnesCount64(set)
+	for ; set != 0; set &= set - 1 {
+		row := rows[ids[bits.TrailingZeros64(set)&(pageSize-1)].Slot()]
+		if v, n, ok := row.inline(); ok {
+			w.WriteBits(v, n)
+		} else if row != 0 {
+			c.splice(w, row)
+		} else {
+			break
+		}
 	}
+	sh.reads -= bits.OnesCount64(set)
+	return set
 }

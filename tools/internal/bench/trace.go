@@ -102,7 +102,7 @@ type sender struct {
 	*movement
 	age     int
 	w       *wire.SnapshotWriter
-	layouts *wire.Layouts
+	layouts []wire.Layout // of the last age ticks
 	number  uint32
 	stays   []stay            // by handle
 	history [][maxIDs][]int32 // by tick modulo age+1, and id
@@ -124,7 +124,7 @@ type stay struct {
 
 func newSender(m *movement, hz, age int) *sender {
 	s := &sender{
-		movement: m, age: age, w: wire.NewSnapshotWriter(m.schema), layouts: wire.NewLayouts(m.schema),
+		movement: m, age: age, w: wire.NewSnapshotWriter(m.schema), layouts: make([]wire.Layout, age),
 		history: make([][maxIDs][]int32, age+1), learner: codec.NewLearner(m.schema, hz), codes: codec.Default(m.schema, hz),
 		fieldBits: make([]int, 1+len(m.binding.Type.Fields)),
 	}
@@ -176,7 +176,7 @@ func (s *sender) send(tick int, rows []sighting) (snapshot, codes []byte, err er
 		s.codes = s.newest
 	}
 	s.number++
-	s.w.Begin(wire.Header{Tick: schema.Tick(tick), Number: s.number, Codes: s.codes.Version, BaseAge: uint32(s.age)}, s.layouts)
+	s.w.Begin(wire.Header{Tick: schema.Tick(tick), Number: s.number, Codes: s.codes.Version, BaseAge: uint32(s.age)})
 	for h, st := range s.stays {
 		switch {
 		case s.free(st, tick):
@@ -190,7 +190,8 @@ func (s *sender) send(tick int, rows []sighting) (snapshot, codes []byte, err er
 			s.encode(s.row(tick-s.age, st.id), s.row(tick, st.id))
 		}
 	}
-	s.w.EndTable(true)
+	layout := &s.layouts[tick%s.age]
+	*layout = s.w.EndTable(true, *layout)
 	s.snapshotBits += s.w.Len() - s.w.HeaderLen()
 	s.framingBits += s.w.Len() - s.w.HeaderLen() - s.w.Rows.Len()
 	if snapshot, err = s.w.Finish(); err != nil {
