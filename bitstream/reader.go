@@ -36,10 +36,15 @@ func (r *Reader) take(n uint, slow func(*Reader, uint) uint64) uint64 {
 }
 
 func takeSlowly(r *Reader, n uint) uint64 {
+	pos := r.pos
+	// Within the last word of a healthy Reader, which is where much of a short message is.
+	if last := len(r.data) - 8; r.fast != 0 && n <= wordBits && pos+n <= uint(len(r.data))*8 {
+		r.pos += n
+		return binary.LittleEndian.Uint64(r.data[last:]) >> ((pos - uint(last)*8) & 63) & lowBits[n]
+	}
 	if n > 64 {
 		r.Fail(ErrArgument)
 	}
-	pos := r.pos
 	if skipSlowly(r, n); r.err != nil {
 		return 0
 	}

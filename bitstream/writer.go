@@ -79,7 +79,11 @@ func (w *Writer) Splice(src []byte, from, n int) {
 		w.spliceNearEnd(src, at, left)
 		return
 	}
-	w.pos = pos + left
+	if w.pos = pos + left; at&7 == 0 && left > 128 {
+		whole := left &^ 63
+		part = shiftWords(w.buf[pos>>3:], src[at>>3:][:whole>>3], part, pos&7)
+		at, pos, left = at+whole, pos+whole, left-whole
+	}
 	for ; left > wordBits; left -= wordBits {
 		v := part | binary.LittleEndian.Uint64(src[at>>3:at>>3+8])>>(at&7)&(1<<wordBits-1)<<(pos&7)
 		binary.LittleEndian.PutUint64(w.buf[pos>>3:pos>>3+8], v)
@@ -90,6 +94,17 @@ func (w *Writer) Splice(src []byte, from, n int) {
 	v := part | binary.LittleEndian.Uint64(src[at>>3:at>>3+8])>>(at&7)&(1<<left-1)<<(pos&7)
 	binary.LittleEndian.PutUint64(w.buf[pos>>3:pos>>3+8], v)
 	w.part = v >> ((pos&7 + left) & 56)
+}
+
+// shiftWords copies whole words in after the shift bits of part, and returns as many bits that are left over.
+func shiftWords(dst, src []byte, part uint64, shift uint) uint64 {
+	dst = dst[:len(src)]
+	for i := 0; i < len(src)-7; i += 8 {
+		v := binary.LittleEndian.Uint64(src[i : i+8])
+		binary.LittleEndian.PutUint64(dst[i:i+8], part|v<<(shift&7))
+		part = v >> 56 >> (8 - shift&7)
+	}
+	return part
 }
 
 func (w *Writer) spliceNearEnd(src []byte, at, left uint) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/transport"
 )
@@ -17,16 +18,7 @@ func (s *Server) receive(carrier transport.Carrier) error {
 			return err
 		}
 		s.stats.PacketsIn += int64(n)
-		s.footprints.expect(s.in[:n])
-		for i, d := range s.in[:n] {
-			coming := s.footprints.batch[min(i+ahead, n-1)]
-			coming.FetchPart(0, 2)
-			s.stats.BytesIn += int64(len(d.Data))
-			conn := s.endpoint.Receive(s.now, d)
-			if coming.FetchPart(1, 2); conn != nil {
-				s.readMessages(conn)
-			}
-		}
+		s.receiveBatch(s.in[:n])
 		if n < len(s.in) {
 			break
 		}
@@ -35,19 +27,40 @@ func (s *Server) receive(carrier transport.Carrier) error {
 	return nil
 }
 
+// receiveBatch opens all the datagrams and then reads all their messages, so that each loop knows whom to fetch.
+func (s *Server) receiveBatch(batch []transport.Datagram) {
+	s.endpoint.Prefetch(batch)
+	heard := s.heard[:0]
+	for i := range batch {
+		s.stats.BytesIn += int64(len(batch[i].Data))
+		if conn := s.endpoint.Receive(s.now, batch[i]); conn != nil {
+			if p, ok := conn.User.(*seat); ok {
+				prefetch.All(p.span())
+				heard = append(heard, p)
+			}
+		}
+	}
+	for i := -readLead; i < len(heard); i++ {
+		if fetchForReading(heard, i); i >= 0 {
+			s.readMessages(heard[i])
+		}
+	}
+}
+
 func (s *Server) readEvents() {
 	for event, ok := s.endpoint.NextEvent(); ok; event, ok = s.endpoint.NextEvent() {
-		s.readMessages(event.Conn)
+		if p, ok := event.Conn.User.(*seat); ok {
+			s.readMessages(p)
+		}
 		if event.Kind == transport.Closed {
 			s.closed(event.Conn, event.Reason)
 		}
 	}
 }
 
-func (s *Server) readMessages(conn *transport.Conn) {
-	p, _ := conn.User.(*seat)
-	for p != nil && p.conn == conn {
-		message, ok := conn.Receive()
+func (s *Server) readMessages(p *seat) {
+	for p.conn != nil {
+		message, ok := p.conn.Receive()
 		switch {
 		case !ok:
 			return

@@ -163,6 +163,7 @@ func (l *loop) wait(ctx context.Context) error {
 	}
 	err := l.waiter.Wait(ctx, time.Now().Add(time.Second))
 	l.schedule.start, l.schedule.next = time.Now(), 0
+	l.loggedAt, l.loggedTicks = l.schedule.start, l.stats.Ticks // or the rest would count against the logged rate
 	return err
 }
 

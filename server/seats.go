@@ -75,7 +75,6 @@ func (s *Server) admit(conn *transport.Conn) error {
 	p.conn, p.identity, p.verdicts, conn.User = conn, id, false, p
 	p.inputs.restart(&s.limits, len(s.emptyInput), s.now)
 	s.joined, s.away = append(s.joined, p), s.away-1
-	s.footprints.players.Set(max(conn.ID(), 1), int(p.player))
 	s.config.Logger.Debug("player connected", "player", p.player, "name", p.name, "address", conn.Peer())
 	return nil
 }
@@ -112,7 +111,7 @@ func (s *Server) seat(player engine.Player, conn *transport.Conn, hello *wire.He
 	p.commandCredit, p.commandsAt = s.commandLimit(), s.stats.Ticks
 	s.seats[player] = p
 	at, _ := slices.BinarySearchFunc(s.present, p, func(a, b *seat) int { return int(a.player) - int(b.player) })
-	s.present, s.numbers = slices.Insert(s.present, at, p), slices.Insert(s.numbers, at, player)
+	s.present = slices.Insert(s.present, at, p)
 	s.away++
 	s.stats.Joins++
 	s.stats.PlayersPeak = max(s.stats.PlayersPeak, len(s.present))
@@ -175,7 +174,6 @@ func (s *Server) disconnect(p *seat, reason transport.Reason) {
 		return
 	}
 	p.conn.User = nil
-	s.footprints.players.Delete(max(p.conn.ID(), 1))
 	s.away++
 	p.conn.Close(reason)
 	p.conn, p.feed = nil, nil
@@ -206,7 +204,6 @@ func (s *Server) expireSeats() {
 	}
 	if len(s.frame.Leaves) > 0 {
 		s.present = slices.DeleteFunc(s.present, func(p *seat) bool { return p.gone })
-		s.numbers = slices.DeleteFunc(s.numbers, func(p engine.Player) bool { return s.seats[p].gone })
 		s.away -= len(s.frame.Leaves)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/server/internal/feed"
 	"github.com/tickwire/tickwire/transport"
@@ -37,7 +36,6 @@ type worker struct {
 	run    func() // serve, then Done; made once, so that starting it allocates nothing
 
 	share                   []*seat
-	players                 []engine.Player // of the share
 	failed                  []*seat
 	packets, bytes, skipped int64
 	err                     error
@@ -84,7 +82,7 @@ func (s *Server) sendSnapshots() {
 	all.lock = n > 1 && !isSocket
 	for i := range n {
 		w, from, to := s.worker(i), i*len(s.present)/n, (i+1)*len(s.present)/n
-		w.share, w.players = s.present[from:to], s.numbers[from:to]
+		w.share = s.present[from:to]
 	}
 	all.running.Add(n - 1)
 	for _, w := range all.all[1:n] {
@@ -109,8 +107,7 @@ func (w *worker) serve() {
 		most = s.config.MaxBandwidth/8/s.config.SnapshotRate - packetOverhead
 	}
 	for i, p := range w.share {
-		coming := &s.footprints.out[w.players[min(i+ahead, len(w.share)-1)]]
-		coming.FetchPart(0, 4)
+		fetchForSending(w.share[i:])
 		if p.feed == nil {
 			continue
 		}
@@ -121,9 +118,7 @@ func (w *worker) serve() {
 			allowed += p.feed.Lacks()
 		}
 		budget := min(allowed, p.conn.Budget(s.now, interval))
-		coming.FetchPart(1, 4)
 		snapshot, err := w.packer.Snapshot(p.feed, header, budget)
-		coming.FetchPart(2, 4)
 		p.owed = max(0, p.owed+len(snapshot)-most)
 		switch {
 		case err != nil || p.feed.Overflowed():
@@ -134,8 +129,7 @@ func (w *worker) serve() {
 			_, _ = p.conn.Send(wire.StateChannel, snapshot) // if it cannot go it is lost, like any other
 		}
 		p.conn.Flush(s.now, &w.batch)
-		coming.FetchPart(3, 4)
-		if s.footprints.note(p); len(w.batch.Datagrams) >= writeBatch {
+		if len(w.batch.Datagrams) >= writeBatch {
 			w.write()
 		}
 	}

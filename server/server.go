@@ -66,21 +66,20 @@ type Server struct {
 	hub       *feed.Hub
 	endpoint  *transport.Endpoint
 
-	seats   []*seat         // by player, nil if free
-	present []*seat         // in order of player
-	numbers []engine.Player // of those, so that one can be named without touching it
-	away    int             // how many of them have no connection
-	joined  []*seat         // those that need a feed after this tick's step
+	seats   []*seat // by player, nil if free
+	present []*seat // in order of player
+	away    int     // how many of them have no connection
+	joined  []*seat // those that need a feed after this tick's step
 	frame   engine.Frame
 	views   []view // one for each of the frame's inputs
 	limits  inputLimits
 	now     time.Time
 
 	in         []transport.Datagram
+	heard      []*seat // whom those were from
 	inputCodec *wire.InputCodec
 	emptyInput []int32
 	workers    workers
-	footprints footprints
 	control    []byte // room for a control message
 	codes      []byte // the Codes message of the newest version, if any
 	snapshotAt int    // counts up by the snapshot rate, to the tick rate
@@ -112,7 +111,7 @@ func newAt(g game.Rules, config Config, first schema.Tick) (s *Server, err error
 	if err != nil {
 		return nil, err
 	}
-	s = &Server{config: config, host: make(chan engine.Command, hostCommands), in: make([]transport.Datagram, readBatch)}
+	s = &Server{config: config, host: make(chan engine.Command, hostCommands), in: make([]transport.Datagram, readBatch), heard: make([]*seat, 0, readBatch)}
 	if s.typesHash, err = rules.TypesHash(); err != nil {
 		return nil, err
 	}
@@ -161,7 +160,7 @@ func (s *Server) start(first schema.Tick) {
 	s.frame.Inputs, s.views = make([]engine.Input, 0, 2*c.MaxPlayers), make([]view, 0, 2*c.MaxPlayers)
 	s.inputCodec, s.emptyInput = wire.NewInputCodec(&s.setup.Schema.Input), make([]int32, s.setup.Schema.Input.Lanes)
 	s.setup.Schema.Input.Zero(s.emptyInput)
-	s.linger, s.footprints = c.ticks(lingerTime), newFootprints(c.MaxPlayers)
+	s.linger = c.ticks(lingerTime)
 	if c.Recorder != nil {
 		c.Recorder.Record(s.match)
 	}
@@ -257,7 +256,7 @@ func (s *Server) play() {
 	}
 	s.views = s.views[:0]
 	for i, p := range s.present {
-		fetchInputs(s.present, i)
+		fetchForStepping(s.present[i:])
 		s.takeInputs(p)
 	}
 	s.match.Step(&s.frame, (*sights)(s))

@@ -28,6 +28,7 @@ const (
 
 // An acceptor is the server's side of handshakes.
 type acceptor struct {
+	coming   lookahead
 	endpoint *Endpoint
 	key      *ecdh.PrivateKey
 	public   PublicKey

@@ -137,6 +137,9 @@ func (e *Endpoint) PublicKey() PublicKey {
 // Receive takes one datagram, which it may overwrite and does not keep.
 // It returns the connection that may now have messages to read, or nil.
 func (e *Endpoint) Receive(now time.Time, d Datagram) *Conn {
+	if a := e.acceptor; a != nil && a.coming.next < len(a.coming.conns) {
+		a.coming.advance()
+	}
 	t := e.clock(now)
 	at := t
 	if !d.At.IsZero() {

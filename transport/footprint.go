@@ -12,7 +12,7 @@ func (c *Conn) Footprint(in, out *prefetch.Set) {
 	if len(c.channels) == 0 {
 		return
 	}
-	hot := uintptr(hotSize)
+	hot := hotSize
 	packets, first := &c.flight.packets, &c.channels[0]
 	in.Bytes(unsafe.Pointer(c), hot)
 	prefetch.Value(in, &c.replay.next)

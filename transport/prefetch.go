@@ -1,59 +1,58 @@
 package transport
 
 import (
-	"reflect"
+	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/packet"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // hotSize is the part of a Conn that a steady packet touches.
-var hotSize = func() int {
-	last, _ := reflect.TypeFor[Conn]().FieldByName("congestion")
-	rare, _ := last.Type.FieldByName("high")
-	return int(last.Offset + rare.Offset)
-}()
+const hotSize = unsafe.Offsetof(Conn{}.congestion) + unsafe.Offsetof(congestion{}.high)
 
-// Prefetch is an optional hint that a server is about to Receive this batch.
-// It changes nothing but speed: the connections' memory, which has left the caches since the last tick, is fetched all at once.
+// A lookahead lists the connections of the datagrams that Receive is about to be given. Each is fetched some turns
+// before its own, and halfway there what it points to.
+type lookahead struct {
+	conns []*Conn // nil for a datagram that has none
+	next  int
+}
+
+const lookaheadTurns = 4
+
+// Prefetch is an optional hint that a server is about to Receive this batch, in order. It changes nothing but speed:
+// each connection's memory, which has left the caches since the last tick, is then asked for a little before its turn.
 func (e *Endpoint) Prefetch(batch []Datagram) {
 	if e.acceptor == nil || e.acceptor.table.count == 0 {
 		return
 	}
-	// Each pass reads only what the one before has asked for.
-	var conns [64]*Conn
-	for len(batch) > 0 {
-		n := 0
-		for ; n < len(conns) && len(batch) > 0; batch = batch[1:] {
-			if h, ok := packet.ParseHeader(batch[0].Data); ok {
-				if conns[n] = *e.acceptor.table.slot(h.ID); conns[n] != nil {
-					prefetch.Bytes(conns[n], hotSize)
-					n++
-				}
-			}
-		}
-		for _, c := range conns[:n] {
-			c.opener.Prefetch()
-			prefetch.Bytes(&c.replay, 16)
-			if f := &c.flight.packets; c.state == stateOpen {
-				prefetch.Bytes(&c.channels[0], 64)
-				prefetch.Bytes(f.front(), 96)
-				c.unread.loose.prefetch(64)
-			}
-		}
+	l := &e.acceptor.coming
+	clear(l.conns)
+	l.conns = l.conns[:0]
+	for i := range batch {
+		l.conns = append(l.conns, *e.acceptor.table.slot(packet.ClaimedID(batch[i].Data)))
+	}
+	for l.next = -lookaheadTurns; l.next < 0; {
+		l.advance()
+	}
+}
+
+func (l *lookahead) advance() {
+	far, near := l.next+lookaheadTurns, l.next+lookaheadTurns/2
+	l.next++
+	if far < len(l.conns) && l.conns[far] != nil {
+		prefetch.All(prefetch.Over(l.conns[far], hotSize), prefetch.Of(&l.conns[far].replay.next))
+	}
+	if near < 0 || near >= len(l.conns) {
+		return
+	}
+	if c := l.conns[near]; c != nil && c.state == stateOpen {
+		keys, table := c.opener.Spans()
+		prefetch.All(keys, table, prefetch.Of(&c.channels[0]), prefetch.Of(c.flight.packets.front()), prefetch.Next(c.unread.loose.buf, 32))
 	}
 }
 
 // prefetchSending asks for what a Send and a Flush will need, while the caller makes its message.
 func (c *Conn) prefetchSending() {
-	prefetch.Bytes(c, hotSize)
-	c.sealer.Prefetch()
-	prefetch.Bytes(c.flight.packets.at(c.flight.packets.tail), 1)
-	c.channels[0].queue.prefetch(256)
-}
-
-func (q *byteQueue) prefetch(size int) {
-	if cap(q.buf) > 0 {
-		prefetch.Bytes(&q.buf[:1][0], size)
-	}
+	keys, table := c.sealer.Spans()
+	prefetch.All(keys, table, prefetch.Of(c.flight.packets.at(c.flight.packets.tail)), prefetch.Next(c.channels[0].queue.buf, 160))
 }

@@ -85,12 +85,19 @@ func NewLearner(s *schema.Schema, tickRate int) *Learner {
 // in nanoseconds, so it can be given every one.
 func (l *Learner) Observe(table int, audience schema.Audience, base, cur []int32, age int) {
 	p := &l.pools[table*audiences+int(audience)]
-	base, ticks, class := l.layout.section(table, audience).against(base, age)
+	class := 0
+	if base != nil {
+		class = classOf(max(age, 1))
+	}
 	p.seen[class]++
 	p.offered++
-	if p.skip--; p.skip >= 0 || p.frozen || p.lanes == 0 {
-		return
+	if p.skip--; p.skip < 0 && !p.frozen && p.lanes > 0 {
+		base, ticks, _ := l.layout.section(table, audience).against(base, age)
+		l.keep(p, base, cur, ticks)
 	}
+}
+
+func (l *Learner) keep(p *pool, base, cur []int32, ticks int64) {
 	// A random gap cannot fall into step with the order of the rows.
 	l.random = l.random*1664525 + 1013904223
 	p.skip = int(l.random>>8) % (2*p.stride - 1)

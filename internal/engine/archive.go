@@ -6,7 +6,8 @@ import "github.com/tickwire/tickwire/internal/schema"
 // has expired, so it allocates only while the load over that time is at a new high.
 type archive struct {
 	chunks []chunk // a ring, by their next
-	tail   address // where the room begins
+	newest int     // the one being filled
+	used   int     // of its words
 	size   int     // of a chunk
 	keep   uint32  // ticks
 	spare  []int32 // room for more chunks, taken in large pieces
@@ -14,12 +15,9 @@ type archive struct {
 
 type chunk struct {
 	words   []int32
-	next    int32
+	next    int
 	written schema.Tick
 }
-
-// An address is where a run of words starts.
-type address struct{ chunk, word int32 }
 
 // newArchive returns one for runs of up to longest words.
 func newArchive(longest, ticks int) archive {
@@ -36,24 +34,21 @@ func (a *archive) newWords() (words []int32) {
 	return words
 }
 
-func (a *archive) from(p address) []int32 { return a.chunks[p.chunk].words[p.word:] }
-
 // reserve returns room for n words, which is kept until the archive's number of ticks from now.
-func (a *archive) reserve(n int, now schema.Tick) address {
-	if int(a.tail.word)+n > a.size {
-		next := a.chunks[a.tail.chunk].next
+func (a *archive) reserve(n int, now schema.Tick) []int32 {
+	if a.used+n > a.size {
+		next := a.chunks[a.newest].next
 		if uint32(now-a.chunks[next].written) < a.keep {
 			a.chunks = append(a.chunks, chunk{words: a.newWords(), next: next})
-			next = int32(len(a.chunks) - 1)
-			a.chunks[a.tail.chunk].next = next
+			next = len(a.chunks) - 1
+			a.chunks[a.newest].next = next
 		}
-		a.tail = address{chunk: next}
+		a.newest, a.used = next, 0
 	}
-	at := a.tail
-	a.chunks[at.chunk].written = now
-	a.tail.word += int32(n)
-	return at
+	c := &a.chunks[a.newest]
+	c.written, a.used = now, a.used+n
+	return c.words[a.used-n : a.used]
 }
 
 // giveBack undoes the last n words of the last reserve.
-func (a *archive) giveBack(n int) { a.tail.word -= int32(n) }
+func (a *archive) giveBack(n int) { a.used -= n }

@@ -52,8 +52,8 @@ type undo struct {
 
 // A group has a version for each of its slots in the set, in order.
 type group struct {
-	set uint64
-	at  address
+	set   uint64
+	words []int32
 }
 
 // NewHistory returns an empty history for a table.
@@ -78,14 +78,14 @@ func (h *History) newestOf(slot int) version { return h.newest[slot*h.stride:][:
 // replacedAt returns the version of a slot that the tick replaced, or nil if it replaced none or that is forgotten.
 func (h *History) replacedAt(slot int, tick schema.Tick) version {
 	u := &h.replaced[int(tick)&(len(h.replaced)-1)]
-	if u.tick != tick || uint32(h.now-tick) >= uint32(h.Depth) || slot/64 >= len(u.groups) {
+	if u.tick != tick || uint32(h.now-tick) >= uint32(h.Depth) || uint(slot>>6) >= uint(len(u.groups)) {
 		return nil
 	}
-	g, bit := u.groups[slot/64], uint64(1)<<(slot&63)
+	g, bit := &u.groups[slot>>6], uint64(1)<<(slot&63)
 	if g.set&bit == 0 {
 		return nil
 	}
-	return h.archive.from(g.at)[bits.OnesCount64(g.set&(bit-1))*h.stride:][:h.stride]
+	return g.words[bits.OnesCount64(g.set&(bit-1))*h.stride:][:h.stride]
 }
 
 // At returns the entity's lanes as they were after the given tick, or nil if it did not exist then or that is forgotten.
@@ -130,8 +130,8 @@ func (h *History) Commit(tick schema.Tick, table *Table) {
 }
 
 func (h *History) commitGroup(table *Table, first int, touched uint64) group {
-	g := group{at: h.archive.reserve(bits.OnesCount64(touched)*h.stride, h.now)}
-	room := h.archive.from(g.at)[:bits.OnesCount64(touched)*h.stride]
+	g := group{words: h.archive.reserve(bits.OnesCount64(touched)*h.stride, h.now)}
+	room := g.words
 	for ; touched != 0; touched &= touched - 1 {
 		slot := first + bits.TrailingZeros64(touched)
 		v, id, lanes := h.newestOf(slot), table.ID(slot), table.Lanes(slot)

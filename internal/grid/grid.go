@@ -4,6 +4,8 @@ package grid
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // A Point is a place on the ground.
@@ -11,9 +13,15 @@ type Point struct{ X, Y int32 }
 
 // Within reports whether q is at most r from p.
 func (p Point) Within(q Point, r int64) bool {
-	dx, dy := int64(p.X)-int64(q.X), int64(p.Y)-int64(q.Y)
 	r = min(r, 1<<31-1)
-	return max(dx, -dx, dy, -dy) <= r && dx*dx+dy*dy <= r*r
+	return r >= 0 && p.squareTo(q) <= uint64(r*r)
+}
+
+// squareTo returns the square of the distance to q, or the largest number if that does not fit.
+func (p Point) squareTo(q Point) uint64 {
+	dx, dy := int64(p.X)-int64(q.X), int64(p.Y)-int64(q.Y)
+	sum, carry := bits.Add64(uint64(dx*dx), uint64(dy*dy), 0)
+	return sum | -carry
 }
 
 // Reach returns the distance to q without a square root: at most an eighth too much, and under one unit too little.
@@ -139,22 +147,38 @@ func (g *Grid) Ring(found []int32, p Point, inner, outer int64) []int32 {
 	left, right := span(p.X)
 	top, bottom := span(p.Y)
 	least, width := uint64(inner*inner), uint64(outer*outer-inner*inner)
+	// The cells' first blocks are asked for together, and then read.
+	var heads [16]int32
+	var spans [len(heads)]prefetch.Span
+	n := 0
 	for row := top; row <= bottom; row++ {
 		for column := left; column <= right; column++ {
-			for b := *g.cell(column, row); b != 0; b = g.blocks[b].next {
-				// Whether an entry counts is a toss of a coin, so each is written and then kept or not, with no branch.
-				n, entries := len(found), g.blocks[b].entries[:g.blocks[b].count]
-				found = slices.Grow(found, blockSize)[:n+blockSize]
-				for _, e := range entries {
-					dx, dy := int64(e.at.X)-int64(p.X), int64(e.at.Y)-int64(p.Y)
-					dx, dy = min(max(dx, -dx), outer+1), min(max(dy, -dy), outer+1)
-					if found[n] = e.item; uint64(dx*dx)+uint64(dy*dy)-least <= width {
-						n++
+			if b := *g.cell(column, row); b != 0 {
+				heads[n], spans[n] = b, prefetch.Of(&g.blocks[b])
+				n++
+			}
+			if n == len(heads) || row == bottom && column == right {
+				prefetch.All(spans[:n]...)
+				for _, b := range heads[:n] {
+					for ; b != 0; b = g.blocks[b].next {
+						found = slices.Grow(found, blockSize)
+						found = found[:len(found)+g.blocks[b].sift((*[blockSize]int32)(found[len(found):][:blockSize]), p, least, width)]
 					}
 				}
-				found = found[:n]
+				n = 0
 			}
 		}
 	}
 	return found
+}
+
+// sift puts in found the items whose distance from p has a square from least to least+width, and counts them.
+func (b *block) sift(found *[blockSize]int32, p Point, least, width uint64) (n int) {
+	// Whether an entry counts is a toss of a coin, so each is written and then kept or not, with no branch.
+	for _, e := range b.entries[:b.count] {
+		if found[n] = e.item; p.squareTo(e.at)-least <= width {
+			n++
+		}
+	}
+	return n
 }

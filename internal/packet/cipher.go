@@ -12,8 +12,11 @@ import (
 // EpochBits sets how many packets share a key: 2^20, an eighth of what RFC 9001 allows AES-GCM.
 const EpochBits = 20
 
-// aeadSize is about what the standard library's AES-GCM holds: round keys and a table.
-const aeadSize = 760
+// aeadSpans returns what the standard library's AES-GCM reads: its round keys for encrypting, and its table.
+// Between them lie those for decrypting, which GCM never uses. Should that layout change, only speed suffers.
+func aeadSpans(aead cipher.AEAD) (keys, table prefetch.Span) {
+	return prefetch.Within(aead, 0, 248), prefetch.Within(aead, 488, 272)
+}
 
 // A Key is an AES-256-GCM key for one direction.
 type Key [KeySize]byte
@@ -58,8 +61,8 @@ func (s *Sealer) Seal(p []byte, n Number) []byte {
 	return p[:size+len(s.aead.Seal(p[size:size], s.nonce.of(n), p[size:], p[:size]))]
 }
 
-// Prefetch hints that Seal will be called soon.
-func (s *Sealer) Prefetch() { prefetch.Bytes(s.aead, aeadSize) }
+// Spans returns the memory that Seal reads.
+func (s *Sealer) Spans() (keys, table prefetch.Span) { return aeadSpans(s.aead) }
 
 // An Opener decrypts the packets of one direction: those of the newest epoch that it has seen, and of the two beside it.
 type Opener struct {
@@ -94,8 +97,8 @@ func (o *Opener) Open(dst, p []byte, n Number) (plain []byte, ok bool) {
 	return plain, err == nil
 }
 
-// Prefetch hints that Open will be called soon.
-func (o *Opener) Prefetch() { prefetch.Bytes(o.aead, aeadSize) }
+// Spans returns the memory that Open reads.
+func (o *Opener) Spans() (keys, table prefetch.Span) { return aeadSpans(o.aead) }
 
 func (o *Opener) upcoming() cipher.AEAD {
 	if o.next == nil {

@@ -2,6 +2,8 @@ package packet
 
 import "github.com/tickwire/tickwire/internal/prefetch"
 
+const aeadSize = 760
+
 // Footprint notes the memory of the cipher.
 func (s *Sealer) Footprint(set *prefetch.Set) { set.Behind(s.aead, aeadSize) }
 

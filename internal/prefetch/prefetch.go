@@ -16,6 +16,7 @@ import (
 
 const (
 	lineBits = 6
+	lineSize = 1 << lineBits
 	// A span is its first line's address, with the number of lines less one in the bits that alignment leaves free.
 	mostLines = 1 << lineBits
 )

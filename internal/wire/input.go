@@ -34,6 +34,7 @@ type InputCodec struct {
 
 	typ    *schema.Type
 	fields []inputField
+	narrow narrowType
 	w      bitstream.Writer
 	r      bitstream.Reader
 	packet InputPacket
@@ -42,7 +43,9 @@ type InputCodec struct {
 }
 
 // NewInputCodec returns a codec for inputs of that type.
-func NewInputCodec(t *schema.Type) *InputCodec { return &InputCodec{typ: t, fields: inputFields(t)} }
+func NewInputCodec(t *schema.Type) *InputCodec {
+	return &InputCodec{typ: t, fields: inputFields(t), narrow: newNarrowType(t)}
+}
 
 // Write puts p in buf, with as many of its oldest inputs as fit, and returns the bytes and that number of inputs.
 // It fails if a value is out of range, or if buf is too small even for no input.
@@ -125,7 +128,11 @@ func (c *InputCodec) readInputs(n int, now schema.Tick) {
 		in := &p.Inputs[i]
 		in.Lanes, in.Claims = c.lanes[i*width:][:width:width], nil
 		if later == nil {
-			readPlain(r, c.typ, in.Lanes, t, PartInput, 0)
+			if c.narrow.fields != nil && t == nil {
+				c.narrow.read(r, in.Lanes)
+			} else {
+				readPlain(r, c.typ, in.Lanes, t, PartInput, 0)
+			}
 			c.readView(in, now)
 		} else {
 			copy(in.Lanes, later.Lanes)

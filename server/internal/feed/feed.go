@@ -19,15 +19,15 @@ type Feed struct {
 	// The ghosts learn of acks when the next snapshot is made, as they are in the cache then anyway.
 	applied uint32 // the newest snapshot whose fate they know
 	// ackedTick is that of the newest snapshot acked, if anyAcked.
-	ackedTick  schema.Tick
-	anyAcked   bool
-	short      bool         // the last snapshot had room for under half of what was waiting
-	awake      uint32       // a bit for each table that may have a ghost awake
-	lacks      int          // the bits of the largest row or event that the last snapshot left out for its size
-	tables     []ghostTable // as Hub.sources
-	carried    []handleWord // a ring of the handles that the snapshots in sent had records for
-	carriedEnd uint32
-	events     eventQueue
+	ackedTick                  schema.Tick
+	anyAcked                   bool
+	short                      bool         // the last snapshot had room for under half of what was waiting
+	awake                      uint32       // a bit for each table that may have a ghost awake
+	lacks                      int          // the bits of the largest row or event that the last snapshot left out for its size
+	tables                     []ghostTable // as Hub.sources
+	carried                    []handleWord // a ring of the handles that the snapshots in sent had records for
+	carriedApplied, carriedEnd uint32       // where the words of the snapshot after applied start, and those of the next
+	events                     eventQueue
 
 	// A steady tick touches nothing from here on.
 	greeted    bool
@@ -140,6 +140,7 @@ func (f *Feed) apply(number uint32, s *snapshot) {
 		f.ackedTick, f.anyAcked = s.tick, true
 	}
 	f.events.resolve(s)
+	f.carriedApplied = s.carried + uint32(s.words)
 	for i := range uint32(s.words) {
 		w := f.word(s.carried + i)
 		f.tables[w.table].resolve(int(w.page), w.bits, number, s)

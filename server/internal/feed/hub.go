@@ -34,6 +34,7 @@ type Hub struct {
 	// listeners has each viewer's anchor for events, which may be listenerSlack from the truth.
 	listeners     *grid.Grid
 	listenerSlack int64
+	calm          []calmZone // by player
 
 	mail         mail
 	serial       uint32 // counts the rounds of snapshots
@@ -74,7 +75,7 @@ func NewHub(m *engine.Match, snapshotRate int) *Hub {
 	h := &Hub{
 		Codebook: newCodebook(m.Setup), match: m, byTable: make([]*source, len(m.World.Tables)),
 		feeds: make([]*Feed, m.Setup.MaxPlayers+1), teams: map[int][]engine.Player{}, serial: 2,
-		window: 16, mail: newMail(m.Setup.MaxPlayers + 1), found: make([]int32, 0, 1024),
+		calm: make([]calmZone, m.Setup.MaxPlayers+1), window: 16, mail: newMail(m.Setup.MaxPlayers + 1), found: make([]int32, 0, 1024),
 	}
 	for h.window < engine.HistorySeconds*snapshotRate {
 		h.window *= 2
@@ -146,7 +147,7 @@ func (h *Hub) Join(p engine.Player) *Feed {
 
 // Leave ends a player's feed.
 func (h *Hub) Leave(p engine.Player) {
-	h.feeds[p], h.mail.boxes[p], h.rosterMoved = nil, box{}, true
+	h.feeds[p], h.mail.boxes[p], h.calm[p], h.rosterMoved = nil, box{}, calmZone{}, true
 	if h.listeners != nil {
 		h.listeners.Remove(int(p))
 	}

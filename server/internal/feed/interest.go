@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/engine"
@@ -147,6 +148,16 @@ func (s *source) sections(access schema.Audience) schema.Audience {
 	return access
 }
 
+// A calmZone is a circle in which a player's eye is within the slack of every one of their anchors.
+type calmZone struct {
+	at     grid.Point
+	leeway int64
+}
+
+func (z *calmZone) limit(anchor grid.Point, slack int64) {
+	z.leeway = min(z.leeway, slack-z.at.Reach(anchor)-1)
+}
+
 // followEye moves each of a player's anchors from which what they watch has drifted.
 func (h *Hub) followEye(p int) {
 	t, place := h.eye(engine.Player(p))
@@ -154,10 +165,18 @@ func (h *Hub) followEye(p int) {
 		return // the view stays where it was
 	}
 	to := engine.Ground(&t.Scope, t.Lanes(place))
+	calm := &h.calm[p]
+	if calm.leeway > 0 && calm.at.Within(to, calm.leeway) {
+		return
+	}
+	calm.at, calm.leeway = to, math.MaxInt32
 	if h.listeners != nil {
-		if from, had := h.listeners.At(p); !had || !from.Within(to, h.listenerSlack) {
+		from, had := h.listeners.At(p)
+		if !had || !from.Within(to, h.listenerSlack) {
 			h.listeners.Put(p, to)
+			from = to
 		}
+		calm.limit(from, h.listenerSlack)
 	}
 	for i := range h.sources {
 		s := &h.sources[i]
@@ -170,9 +189,11 @@ func (h *Hub) followEye(p int) {
 		case !from.Within(to, s.slack):
 			h.crossers(s.anchors, s, from, to)
 		default:
+			calm.limit(from, s.slack)
 			continue
 		}
 		s.eyes.Put(p, to)
+		calm.limit(to, s.slack)
 		for _, slot := range h.found {
 			h.post(p, note{id: s.known[slot].id})
 		}

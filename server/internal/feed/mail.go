@@ -22,6 +22,7 @@ type mail struct {
 type box struct {
 	first, last int32  // a chain of notes
 	stirred     uint32 // as stirredAll
+	noted       uint32 // a bit for each table that a note is about
 }
 
 // A note is about an entity that the feed should reconsider or, if its id is 0, an event.
@@ -59,7 +60,9 @@ func (h *Hub) post(p int, n note) {
 	} else {
 		m.notes[b.last].next = at
 	}
-	b.last = at
+	if b.last = at; n.id != 0 {
+		b.noted |= 1 << h.byTable[n.id.Table()].index
+	}
 }
 
 // readNotes empties a feed's box of its notes. It changes nothing but the two.

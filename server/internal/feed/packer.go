@@ -184,7 +184,10 @@ func (p *Packer) public(s *source, pg *page, i int) (row codedRow, age uint32) {
 }
 
 func (p *Packer) writePrivate(s *source, pg *page, i int, age uint32) {
-	for section := s.firstPrivate(); section <= pg.access(i); section++ {
-		p.rows.splice(&p.w.Private, p.rows.get(s, pg.ids[i], section, age, p.codes))
+	switch pg.access(i) {
+	case schema.Team:
+		p.rows.splice(&p.w.Private, p.rows.get(s, pg.ids[i], schema.Team, age, p.codes))
+	case schema.Owner:
+		p.rows.encode(&p.w.Private, s, pg.ids[i], s.firstPrivate(), schema.Owner, age, p.codes)
 	}
 }

@@ -18,6 +18,7 @@ type rowCache struct {
 	sheets  [][schema.Owner][]sheet // by table, section and way; an owner's section has one reader, and is not kept
 	open    []*sheet                // those in use
 	serial  uint32
+	now     schema.Tick
 	arena   []byte // the sections that are too long for a codedRow
 	used    int
 	longest int // the most bytes that a section can take
@@ -102,7 +103,7 @@ func (s *source) firstPrivate() schema.Audience {
 
 // begin starts a round.
 func (c *rowCache) begin() {
-	c.serial, c.used = c.hub.serial, 0
+	c.serial, c.now, c.used = c.hub.serial, c.hub.match.Tick, 0
 	open := c.open
 	c.open = c.open[:0]
 	for _, sh := range open {
@@ -170,21 +171,30 @@ func (c *rowCache) get(s *source, id schema.ID, section schema.Audience, age uin
 	return sh.rows[id.Slot()]
 }
 
-func (c *rowCache) code(s *source, id schema.ID, section schema.Audience, age uint32, codes *codec.Codes) codedRow {
+// encode writes some sections of a row, and reports whether the history has the baseline.
+func (c *rowCache) encode(w *bitstream.Writer, s *source, id schema.ID, first, last schema.Audience, age uint32, codes *codec.Codes) bool {
 	var base []int32
 	if age != 0 {
-		if base = s.history.At(id, c.hub.match.Tick-schema.Tick(age)); base == nil {
-			return 0
+		if base = s.history.At(id, c.now-schema.Tick(age)); base == nil {
+			return false
 		}
 	}
-	if len(c.arena)-c.used < c.longest {
+	lanes := s.Lanes(id.Slot())
+	for section := first; section <= last; section++ {
+		if codes.Encode(w, s.Index, section, base, lanes, int(age)); c.learner != nil {
+			c.learner.Observe(s.Index, section, base, lanes, int(age))
+		}
+	}
+	return true
+}
+
+func (c *rowCache) code(s *source, id schema.ID, section schema.Audience, age uint32, codes *codec.Codes) codedRow {
+	at := c.used
+	if len(c.arena)-at < c.longest {
 		c.arena = append(c.arena, make([]byte, len(c.arena))...)
 	}
-	at, lanes := c.used, s.Lanes(id.Slot())
-	c.w.ResetTo(c.arena[at:])
-	codes.Encode(&c.w, s.Index, section, base, lanes, int(age))
-	if c.learner != nil {
-		c.learner.Observe(s.Index, section, base, lanes, int(age))
+	if c.w.ResetTo(c.arena[at:]); !c.encode(&c.w, s, id, section, section, age, codes) {
+		return 0
 	}
 	n := c.w.Len()
 	if n <= inlineBits {
