@@ -5,7 +5,6 @@ package replay_test
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"io"
 	"runtime"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/tools/internal/chunk"
+	"github.com/tickwire/tickwire/tools/internal/fuzzing"
 	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/internal/tape"
 	"github.com/tickwire/tickwire/tools/replay"
@@ -87,20 +87,15 @@ func exercise(t *testing.T, data []byte, client, server *replay.Recording) {
 	_, _ = compareWhole(t, client, r, replay.PlayOptions{})
 }
 
-// shortScene makes the seeds. They run to kilobytes, of which few can go, so by default the fuzzer would spend a whole
-// minute on shrinking each input that it finds new, and try nothing else meanwhile.
 func shortScene(f *testing.F) *scene {
-	if minimize := flag.Lookup("test.fuzzminimizetime"); minimize.Value.String() == minimize.DefValue {
-		require.NoError(f, minimize.Value.Set("10x"))
-	}
+	fuzzing.ShrinkBriefly(f)
 	s := newScene(f, tag, roughly, server.Config{})
 	s.run(2 * time.Second)
 	s.end()
 	return s
 }
 
-// FuzzFile feeds whole files, and so tries the container. Give -fuzztime a count, such as 100000x: at the end of a
-// duration, Go 1.26 can fail with "context deadline exceeded" and no input, having found nothing (go.dev/issue/75804).
+// FuzzFile feeds whole files, and so tries the container.
 func FuzzFile(f *testing.F) {
 	s := shortScene(f)
 	f.Add(s.server.Bytes())

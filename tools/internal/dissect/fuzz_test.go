@@ -15,6 +15,7 @@ import (
 	"github.com/tickwire/tickwire/internal/packet"
 	"github.com/tickwire/tickwire/tools/internal/capture/capturetest"
 	"github.com/tickwire/tickwire/tools/internal/dissect"
+	"github.com/tickwire/tickwire/tools/internal/fuzzing"
 )
 
 // survives decodes anything, and checks that the bits still add up.
@@ -42,6 +43,7 @@ func survives(t *testing.T, file []byte, more ...gopacket.Packet) {
 }
 
 func opening(f *testing.F) (*capturetest.Match, []capturetest.Packet) {
+	fuzzing.ShrinkBriefly(f)
 	m := capturetest.Play(f, capturetest.Script{Bots: 1, Seconds: 1})
 	return m, slices.Clip(m.Packets[:24])
 }
