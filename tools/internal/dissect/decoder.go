@@ -14,13 +14,6 @@ import (
 	"github.com/tickwire/tickwire/tools/internal/capture"
 )
 
-// Why Read stops before the end of a capture.
-var (
-	ErrFormat  = capture.ErrFormat
-	ErrCut     = capture.ErrCut
-	ErrDamaged = capture.ErrDamaged
-)
-
 // Options sets up a Decoder. With the zero value it only sums, which is many times faster than describing each packet.
 type Options struct {
 	// Each, if set, is given each packet that the filter picks, and may keep it. They come in the capture's order,

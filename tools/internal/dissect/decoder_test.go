@@ -18,6 +18,7 @@ import (
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/arena"
 	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/tools/internal/capture"
 	"github.com/tickwire/tickwire/tools/internal/capture/capturetest"
 	"github.com/tickwire/tickwire/tools/internal/dissect"
 	"github.com/tickwire/tickwire/transport/netsim"
@@ -267,7 +268,7 @@ func TestACaptureWithHolesNeverGuesses(t *testing.T) {
 func TestACutFileKeepsWhatCameBefore(t *testing.T) {
 	file := crowd(t).File(t)
 	d := dissect.NewDecoder(dissect.Options{})
-	assert.ErrorIs(t, d.Read(bytes.NewReader(file[:len(file)/2|1])), dissect.ErrCut)
+	assert.ErrorIs(t, d.Read(bytes.NewReader(file[:len(file)/2|1])), capture.ErrCut)
 	s := d.Summary()
 	assert.True(t, s.Truncated)
 	assert.Greater(t, s.Decrypted, 1000)

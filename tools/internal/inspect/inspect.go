@@ -17,6 +17,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/tickwire/tickwire/tools/internal/capture"
 	"github.com/tickwire/tickwire/tools/internal/dissect"
 )
 
@@ -48,7 +49,7 @@ func (j *Job) Run(ctx context.Context) error {
 		return err
 	}
 	readErr := r.read(ctx, in)
-	if errors.Is(readErr, dissect.ErrFormat) {
+	if errors.Is(readErr, capture.ErrFormat) {
 		return readErr
 	}
 	s := r.decoder.Summary()
