@@ -4,14 +4,20 @@ import (
 	"errors"
 	"math"
 	"time"
+	"unsafe"
 
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/internal/histogram"
+	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/transport"
 )
 
 // sampleInterval is how often a bot's round trip and counts are read.
 const sampleInterval = 100 * time.Millisecond
+
+// carrierHead covers what a read and a write touch of a dialled socket, which keeps that at its start.
+const carrierHead = 1280
 
 // codeEnded is server.CodeEnded. A match that ends as its rules say has dropped nobody.
 const codeEnded = transport.CodeApp + 3
@@ -23,6 +29,9 @@ type Tally struct {
 	bots   []*Bot // those that have not ended, in no order
 	links  map[string]*linkTally
 	joins  histogram.Recorder
+
+	scratch replica.Scratch
+	last    *Bot // that was updated
 
 	second int64 // that the next two are for
 	counts counts
@@ -43,6 +52,7 @@ func NewTally() *Tally {
 // A Bot is one client in a [Tally].
 type Bot struct {
 	core    *client.Core
+	next    *Bot // that was updated after it, last time
 	meter   meter
 	due     time.Time // for a sample
 	playing bool
@@ -71,13 +81,14 @@ func (t *Tally) add(now time.Time, core *client.Core, carrier transport.Carrier,
 	if t.links[link] == nil {
 		t.links[link] = &linkTally{link, histogram.NewRecorder()}
 	}
-	b := &Bot{core: core, meter: meter{carrier: carrier}, tally: t, index: len(t.bots), name: name, link: t.links[link], dialled: now}
+	b := &Bot{core: core, meter: meter{carrier: carrier, member: replica.NewMember(&t.scratch)}, tally: t, index: len(t.bots), name: name, link: t.links[link], dialled: now}
 	t.bots = append(t.bots, b)
 	return b
 }
 
 // Update calls the client's Update with its carrier and no input, and returns its error.
 func (b *Bot) Update(now time.Time) error {
+	b.tally.lookAhead(b)
 	err := b.core.Update(now, &b.meter, nil)
 	switch {
 	case b.ended:
@@ -91,6 +102,28 @@ func (b *Bot) Update(now time.Time) error {
 		b.begin(now)
 	}
 	return err
+}
+
+// lookAhead has the next bot's memory fetched while b runs. It expects the bots in the order of last time.
+func (t *Tally) lookAhead(b *Bot) {
+	ahead := &t.scratch.Ahead
+	if t.last == nil || t.last.next != b {
+		ahead.Start(&b.meter.member.Footprint)
+	}
+	ahead.Finish()
+	if t.last != nil {
+		t.last.next = b
+	}
+	t.last = b
+	// Each step reads only what an earlier turn has asked for.
+	if first := b.next; first != nil {
+		prefetch.Bytes(first.meter.carrier, carrierHead)
+		ahead.Start(&first.meter.member.Footprint)
+		if second := first.next; second != nil {
+			second.meter.member.Footprint.FetchList()
+			prefetch.Bytes(second.next, int(unsafe.Sizeof(*b)))
+		}
+	}
 }
 
 func (b *Bot) begin(now time.Time) {
@@ -201,7 +234,11 @@ func (t *Tally) Report(now time.Time) Report {
 type meter struct {
 	carrier  transport.Carrier
 	down, up traffic
+	member   replica.Member
 }
+
+// Member tells the client that it is one of a swarm.
+func (m *meter) Member() *replica.Member { return &m.member }
 
 type traffic struct{ datagrams, bytes int64 }
 

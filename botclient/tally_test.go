@@ -72,18 +72,19 @@ func (m *match) run(d time.Duration) {
 func BenchmarkBotFrame(b *testing.B) {
 	for _, count := range []int{100, 1000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			m, tally := newMatch(b, royale.Game, server.Config{MaxPlayers: count}), NewTally()
+			m, tally := newMatch(b, royale.Game, server.Config{MaxPlayers: count, HandshakeRate: 20_000}), NewTally()
 			for range count {
 				m.join(tally, "")
 			}
-			m.run(3 * time.Second)
-			best := time.Hour
+			m.run(2 * time.Second)
+			best, total := time.Hour, time.Duration(0)
 			for b.Loop() {
 				m.inBots = 0
 				m.tick()
-				best = min(best, m.inBots)
+				best, total = min(best, m.inBots), total+m.inBots
 			}
 			b.ReportMetric(float64(best.Nanoseconds())/float64(count), "best-ns/frame")
+			b.ReportMetric(float64(total.Nanoseconds())/float64(count*b.N), "mean-ns/frame")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

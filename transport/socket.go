@@ -33,12 +33,13 @@ type SocketOptions struct {
 //
 // One goroutine at a time may call ReadBatch and Wait. Any number may call the other methods.
 type Socket struct {
-	sys      systemSocket
+	// What a read and a write touch comes first, so that a swarm can have it fetched in one piece.
 	peer     netip.AddrPort // if dialled
+	closed   atomic.Bool
+	sys      systemSocket
 	warnings []string
 	lastErr  atomic.Pointer[error]
 	sleeper  pace.Sleeper
-	closed   atomic.Bool
 }
 
 // OpenSocket listens on addr, for any number of peers. Port 0 picks a free port.

@@ -44,13 +44,20 @@ type inbox struct {
 	envelopes []envelope
 	payloads  [][MaxDatagram]byte
 	drained   time.Time // when the socket was last found empty: nothing that is waiting arrived before
+
+	// A dialled socket starts with these, which lie together with the rest of it.
+	firstHeaders   [dialledSlots]mmsghdr
+	firstEnvelopes [dialledSlots]envelope
+	firstPayloads  [dialledSlots][MaxDatagram]byte
 }
 
 // grow leaves the old memory to the datagrams that still point into it.
 func (in *inbox) grow(slots int, named bool) {
-	in.headers = make([]mmsghdr, slots)
-	in.envelopes = make([]envelope, slots)
-	in.payloads = make([][MaxDatagram]byte, slots)
+	if slots == dialledSlots {
+		in.headers, in.envelopes, in.payloads = in.firstHeaders[:], in.firstEnvelopes[:], in.firstPayloads[:]
+	} else {
+		in.headers, in.envelopes, in.payloads = make([]mmsghdr, slots), make([]envelope, slots), make([][MaxDatagram]byte, slots)
+	}
 	for i := range slots {
 		h, e := &in.headers[i], &in.envelopes[i]
 		e.iov = unix.Iovec{Base: &in.payloads[i][0], Len: MaxDatagram}

@@ -19,14 +19,13 @@ import (
 // A Core is a client with no socket, no clock and no goroutine, for a game of any types. It serves a swarm of bots,
 // a browser, or a test in virtual time. One goroutine owns it.
 type Core struct {
-	footprint prefetch.Set // of the next update. Only a bot has one: it shares its cache with a swarm.
-	config    Config
-	rules     *engine.Rules
-	endpoint  *transport.Endpoint
-	conn      *transport.Conn
-	replica   *replica.Replica // nil until the welcome
-	err       error
-	shared    bool // a Client polls it in the background while its world is being read
+	member   *replica.Member // nil unless it is one of a swarm
+	rules    *engine.Rules
+	endpoint *transport.Endpoint
+	conn     *transport.Conn
+	replica  *replica.Replica // nil until the welcome
+	err      error
+	shared   bool // a Client polls it in the background while its world is being read
 
 	epoch      time.Time // the replica's times count from here
 	lastSent   time.Time
@@ -38,8 +37,8 @@ type Core struct {
 	call       replica.Call
 	commands   commands
 
+	config Config
 	in     [8]transport.Datagram
-	packet [transport.MaxDatagram]byte
 }
 
 // NewCore starts to join the match at the given address. Call Update from then on, also while State is Connecting.
@@ -82,7 +81,6 @@ func NewCore(now time.Time, rules game.Rules, server netip.AddrPort, config Conf
 //
 // Its error is Err's: once there is one, the client is closed.
 func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error {
-	c.footprint.Fetch()
 	lanes, err := c.pack(input)
 	if err != nil {
 		c.fail(err)
@@ -96,20 +94,20 @@ func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error
 		c.sendInputs(now)
 	}
 	c.flush(now, carrier)
-	if c.replica != nil && c.config.Bot {
+	if c.replica != nil && c.member != nil {
 		c.noteFootprint()
 	}
 	return c.err
 }
 
 func (c *Core) noteFootprint() {
-	set := &c.footprint
+	set := &c.member.Footprint
 	set.Reset()
-	set.Bytes(unsafe.Pointer(c), unsafe.Offsetof(c.in)+2*unsafe.Sizeof(c.in[0]))
+	set.Bytes(unsafe.Pointer(c), unsafe.Offsetof(c.in)+unsafe.Sizeof(c.in[0]))
 	prefetch.Value(set, c.endpoint)
 	c.conn.Footprint(set, set)
 	c.replica.Footprint(set)
-	prefetch.Slice(set, c.packet[:64])
+	prefetch.Room(set, c.out.Datagrams, 1)
 }
 
 // Poll keeps the connection up, and takes in what arrives, without making an input or a frame.
@@ -142,7 +140,9 @@ func (c *Core) pack(input any) ([]int32, error) {
 }
 
 func (c *Core) receive(now time.Time, carrier transport.Carrier) {
-	c.commands.now = now
+	if c.commands.now = now; c.replica == nil {
+		c.member = replica.MemberBehind(carrier)
+	}
 	// The bound is for a flood. It is more than a socket holds after any stall.
 	for range 8192 / len(c.in) {
 		n, err := carrier.ReadBatch(c.in[:])
@@ -210,7 +210,10 @@ func (c *Core) welcome(at time.Time, data []byte) (err error) {
 	}
 	c.tickLength = time.Second / time.Duration(c.replica.Setup.TickRate)
 	if c.config.Bot {
-		c.replica.Mind, c.footprint = c.replica.Bot(c.config.BotSeed), prefetch.NewSets(1, 512)[0]
+		c.replica.Mind = c.replica.Bot(c.config.BotSeed)
+	}
+	if c.member != nil {
+		c.replica.Share(c.member.Scratch)
 	}
 	if c.config.Bot && c.config.Recorder == nil && !c.shared {
 		c.replica.DrawOnDemand()
@@ -242,7 +245,7 @@ func (c *Core) sendInputs(now time.Time) {
 	if budget < leastUseful {
 		return
 	}
-	packet, err := c.replica.Packet(c.packet[:budget])
+	packet, err := c.replica.Packet(c.replica.Buffer(budget))
 	if err != nil {
 		c.fail(fmt.Errorf("writing the inputs: %w", err))
 		return

@@ -69,10 +69,17 @@ func (c *Codes) Decode(r *bitstream.Reader, table int, audience schema.Audience,
 // to, or with -1 for a mask.
 func (c *Codes) Explain(r *bitstream.Reader, table int, audience schema.Audience, base, out []int32, age int, note func(field int)) {
 	s := c.layout.section(table, audience)
-	base, ticks, class := s.against(base, age)
+	from, _, _ := s.against(base, age)
 	for _, run := range s.runs {
-		copy(out[run.from:][:run.size], base[run.from:])
+		copy(out[run.from:][:run.size], from[run.from:])
 	}
+	c.Patch(r, table, audience, base, out, age, note)
+}
+
+// Patch is Explain for an out whose lanes of this audience already are the baseline's. The note may be nil.
+func (c *Codes) Patch(r *bitstream.Reader, table int, audience schema.Audience, base, out []int32, age int, note func(field int)) {
+	s := c.layout.section(table, audience)
+	base, ticks, class := s.against(base, age)
 	textChanged := false
 	for b := s.first; b < s.end; b++ {
 		m := c.models[b][class]

@@ -242,9 +242,6 @@ func (t *Table) Put(id schema.ID, lanes []int32) int {
 	switch {
 	case place >= 0 && !t.world.Authoritative && slices.Equal(t.Lanes(place), lanes):
 		return place
-	case place >= 0 && t.Owner(place) != owner:
-		t.unlink(place)
-		t.link(place, owner)
 	case place < 0 && t.world.Authoritative:
 		place = id.Slot()
 		t.occupy(place, id, owner)
@@ -253,13 +250,22 @@ func (t *Table) Put(id schema.ID, lanes []int32) int {
 		place = t.freePlace()
 		t.occupy(place, id, owner)
 	}
-	copy(t.Lanes(place), lanes)
-	t.rules.Unpack(lanes, t.Struct(place))
-	t.unfile(place)
+	t.Overwrite(place, lanes)
 	if t.world.Authoritative {
 		t.markChanged(place)
 	}
 	return place
+}
+
+// Overwrite is Put for a row whose place is known.
+func (t *Table) Overwrite(place int, lanes []int32) {
+	if owner := Player(lanes[t.width-schema.OwnerLane]); t.Owner(place) != owner {
+		t.unlink(place)
+		t.link(place, owner)
+	}
+	copy(t.Lanes(place), lanes)
+	t.rules.Unpack(lanes, t.Struct(place))
+	t.unfile(place)
 }
 
 // Remove deletes the row at a place.

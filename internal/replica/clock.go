@@ -36,6 +36,7 @@ const (
 	mostJitter = 150 * time.Millisecond
 	// After a loss, the delay covers one lost snapshot for this long.
 	lossMemory = 10 * time.Second
+	mostLags   = 128
 )
 
 // A clock decides which moment of the match to draw. A snapshot's lag is the local time of its arrival less its
@@ -49,12 +50,12 @@ type clock struct {
 	newest     span // the newest snapshot's tick, without wrapping
 	newestTick schema.Tick
 
-	lags, sorted []span // of recent snapshots, as a ring
-	observed     int
-	odd          bool // the snapshots since oddSince have all been outliers
-	oddSince     time.Duration
-	lastLoss     time.Duration
-	lossRate     int // of 65,536
+	lags     []span // of recent snapshots, as a ring
+	observed int
+	odd      bool // the snapshots since oddSince have all been outliers
+	oddSince time.Duration
+	lastLoss time.Duration
+	lossRate int // of 65,536
 
 	usual, target, offset span
 	drawn                 span
@@ -62,10 +63,10 @@ type clock struct {
 }
 
 func newClock(tickRate, snapshotRate int) clock {
-	window := min(max(2*snapshotRate, 16), 128)
+	window := min(max(2*snapshotRate, 16), mostLags)
 	c := clock{
 		rate: rate(tickRate), interval: span((tickRate+snapshotRate-1)/snapshotRate) * oneTick,
-		lags: make([]span, window), sorted: make([]span, window),
+		lags: make([]span, window),
 	}
 	c.patience = silence + c.rate.duration(c.interval)
 	return c
@@ -107,7 +108,7 @@ func (c *clock) observe(at time.Duration, tick schema.Tick, lost int) {
 
 // aim sets the target offset. It goes by percentiles well inside the window, so that one stall does not move it.
 func (c *clock) aim(now time.Duration) {
-	sorted := append(c.sorted[:0], c.lags[:min(c.observed, len(c.lags))]...)
+	sorted := append(make([]span, 0, mostLags), c.lags[:min(c.observed, len(c.lags))]...)
 	slices.Sort(sorted)
 	low, high := sorted[len(sorted)/5], sorted[len(sorted)*4/5]
 	c.usual = sorted[len(sorted)/2]

@@ -9,7 +9,7 @@ import (
 // of the rows in most frames. The drawn world must then be read only through package game, and on the goroutine
 // that drives the replica.
 func (r *Replica) DrawOnDemand() {
-	r.draw.putOff = make([][]*wire.Entity, len(r.Mirror.Tables))
+	r.draw.onDemand = true
 	for _, t := range r.Drawn.World.Tables {
 		t.Refresh = func(place int) { r.drawNow(t, place) }
 	}
@@ -18,30 +18,30 @@ func (r *Replica) DrawOnDemand() {
 // putOff reports whether an entity's drawing can wait. It can in the usual case: the row is in the drawn world, and
 // lies between two samples, which no later snapshot can change.
 func (r *Replica) putOff(table int, e *wire.Entity, at engine.Moment) bool {
-	if r.draw.putOff == nil || e.User < onScreen || e.Removed || r.View.Fade != 0 {
+	if !r.draw.onDemand || e.User < onScreen || e.Removed || r.View.Fade != 0 || e.NewestTick().Sub(at.Tick) <= 0 {
 		return false
 	}
-	tick, newest := e.Newest()
-	if tick.Sub(at.Tick) <= 0 {
-		return false
-	}
-	waiting, place := &r.draw.putOff[table], int(e.User-onScreen)
+	waiting, place := &r.tables[table].putOff, int(e.User-onScreen)
 	if place >= len(*waiting) {
 		*waiting = append(*waiting, make([]*wire.Entity, place+1-len(*waiting))...)
 	}
 	(*waiting)[place] = e
-	if table == r.Avatars && ownerOf(newest) != 0 && ownerOf(newest) != r.Player {
+	if table == r.Avatars && e.Owner != 0 && !r.owns(e) {
 		r.Counts.Draws++
 	}
 	return true
 }
 
 func (r *Replica) drawNow(t *engine.Table, place int) {
-	waiting := r.draw.putOff[t.Index]
+	waiting := r.tables[t.Index].putOff
 	if place >= len(waiting) || waiting[place] == nil {
 		return
 	}
 	e, at := waiting[place], engine.Moment{Tick: r.View.Tick, Frac: r.View.Frac}
+	// A second row is mostly the start of a loop over them all.
+	if r.draw.demanded++; r.draw.demanded == 2 {
+		r.fetchPutOff(t)
+	}
 	waiting[place] = nil
 	i := e.Search(at.Tick)
 	if i < 0 || i == e.Len()-1 {
@@ -49,7 +49,7 @@ func (r *Replica) drawNow(t *engine.Table, place int) {
 	}
 	tick, from := e.Sample(i)
 	next, to := e.Sample(i + 1)
-	row := r.draw.room[1][:len(from)]
+	row := r.scratch.rows[1][:len(from)]
 	r.Setup.Blenders[t.Index].Between(row, from, to, at.Since(tick), int64(next.Sub(tick))*engine.SubTicks)
-	t.Put(e.ID, row)
+	t.Overwrite(place, row)
 }

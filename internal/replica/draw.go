@@ -12,14 +12,10 @@ import (
 // A drawer fills the drawn world. Whatever it does to a row that is not predicted, the server's rewinding does too,
 // from the View alone; so a change here needs its twin in package feed's Look and in the engine's Rewind.
 type drawer struct {
-	// moving lists, for each table, the entities that may look different in the next frame. The others cost nothing.
-	moving [][]*wire.Entity
-	// putOff has, for each table and place, the entity whose drawing waits until it is read. See DrawOnDemand.
-	putOff    [][]*wire.Entity
-	predicted []schema.ID // the rows that the last frame took from the prediction
 	handovers []handover
-	room      [2][]int32
 	frames    int
+	onDemand  bool
+	demanded  int // rows whose drawing was put off, and that have been read since the last frame
 
 	held horizon // what was known when the last frame was drawn
 	// While others glide back from where they were extrapolated to, faded is what was known then.
@@ -30,9 +26,8 @@ type drawer struct {
 
 // A horizon is how far a client's knowledge reached at one time.
 type horizon struct {
-	number   uint32
-	tick     schema.Tick
-	complete []schema.Tick // for each table, its newest complete section
+	number uint32
+	tick   schema.Tick
 }
 
 const (
@@ -44,17 +39,6 @@ const (
 	censusFrames = 16
 )
 
-func (r *Replica) initDrawing() {
-	d, tables := &r.draw, len(r.Setup.Schema.Tables)
-	d.moving = make([][]*wire.Entity, tables)
-	d.room = [2][]int32{make([]int32, schema.MaxLanes), make([]int32, schema.MaxLanes)}
-	d.held.complete, d.faded.complete = make([]schema.Tick, tables), make([]schema.Tick, tables)
-	for i := range tables {
-		d.moving[i] = make([]*wire.Entity, 0, min(64, r.Setup.Schema.Tables[i].Capacity))
-		d.held.complete[i] = r.Welcome.Tick
-	}
-}
-
 // An entity's User is 0 unless it is listed as moving. It is then listed, or else onScreen plus its place in the
 // drawn table, if nothing but its fields has changed since it was last drawn.
 const (
@@ -65,13 +49,14 @@ const (
 // redraw lists an entity as moving.
 func (r *Replica) redraw(table int, e *wire.Entity) {
 	if e.User == 0 {
-		r.draw.moving[table] = append(r.draw.moving[table], e)
+		r.tables[table].moving = append(r.tables[table].moving, e)
 	}
 	e.User = listed
 }
 
 func (r *Replica) redrawAll() {
 	for i := range r.Mirror.Tables {
+		r.tables[i].still = false
 		for _, e := range r.Mirror.Tables[i].Entities {
 			r.redraw(i, e)
 		}
@@ -86,29 +71,15 @@ func (r *Replica) drawFrame(elapsed time.Duration) {
 	d.held.number, d.held.tick = r.Mirror.Header.Number, r.Mirror.Header.Tick
 
 	d.ageHandovers(elapsed)
-	r.erasePredicted()
-	for i := range r.Mirror.Tables {
+	d.demanded = 0
+	for i := range r.tables {
+		own := &r.tables[i]
 		if t := &r.Mirror.Tables[i]; t.HasComplete {
-			d.held.complete[i] = t.Complete
+			own.held = t.Complete
 		}
-		if d.putOff != nil {
-			clear(d.putOff[i])
+		if !own.still || len(own.moving) > 0 {
+			r.drawTable(s.World.Tables[i], at, elapsed)
 		}
-		kept := d.moving[i][:0]
-		for _, e := range d.moving[i] {
-			if r.putOff(i, e, at) || r.drawEntity(i, e, at) {
-				kept = append(kept, e)
-			} else {
-				e.User = 0
-			}
-		}
-		d.moving[i] = kept
-	}
-	if !r.Options.NoPrediction {
-		r.drawTracks(elapsed)
-	}
-	for _, t := range s.World.Tables {
-		t.ForgetChanges()
 	}
 	s.Tick, s.Fired = at.Tick, append(s.Fired[:0], r.predict.shots...)
 	r.showEvents(at)
@@ -129,7 +100,9 @@ func (r *Replica) updateFade(at engine.Moment) {
 	last := engine.Moment{Tick: r.View.Tick, Frac: r.View.Frac}
 	if beyond := last.Since(d.held.tick); r.View.Held != 0 && r.Mirror.Header.Number != d.held.number && beyond >= engine.SubTicks {
 		d.faded.number, d.faded.tick = d.held.number, d.held.tick
-		copy(d.faded.complete, d.held.complete)
+		for i := range r.tables {
+			r.tables[i].faded = r.tables[i].held
+		}
 		d.fadeStart, d.fadeLength = at, min(max(beyond, subTicks(shortestFade)), subTicks(longestFade))
 		if at.Since(d.held.tick) > subTicks(longestFadedGap) {
 			d.fadeLength = 0
@@ -143,15 +116,33 @@ func (r *Replica) updateFade(at engine.Moment) {
 	}
 }
 
-// erasePredicted takes out of the drawn world the rows that the prediction no longer has.
-func (r *Replica) erasePredicted() {
-	d, tracks := &r.draw, r.predict.tracks
-	for i, id := range d.predicted {
+func (r *Replica) drawTable(t *engine.Table, at engine.Moment, elapsed time.Duration) {
+	own := &r.tables[t.Index]
+	r.erasePredicted(t)
+	clear(own.putOff)
+	kept := own.moving[:0]
+	for _, e := range own.moving {
+		if r.putOff(t.Index, e, at) || r.drawEntity(t.Index, e, at) {
+			kept = append(kept, e)
+		} else {
+			e.User = 0
+		}
+	}
+	own.moving = kept
+	own.still = !r.Options.NoPrediction && r.drawTracks(t, elapsed)
+	t.ForgetChanges()
+}
+
+// erasePredicted takes out of a drawn table the rows that the prediction no longer has.
+func (r *Replica) erasePredicted(t *engine.Table) {
+	own := &r.tables[t.Index]
+	for i, id := range own.drawnTracks {
+		tracks := own.tracks
 		if !r.Options.NoPrediction && (i < len(tracks) && tracks[i].id == id || slices.ContainsFunc(tracks, func(k track) bool { return k.id == id })) {
 			continue
 		}
-		e := r.Mirror.Tables[id.Table()].Find(id)
-		if t, place := r.Drawn.World.Find(id); place >= 0 {
+		e := r.Mirror.Tables[t.Index].Find(id)
+		if place := t.Place(id); place >= 0 {
 			if e != nil && !e.Removed && !r.Options.NoPrediction {
 				if _, newest := e.Newest(); !r.Predicts(t.Index, newest) {
 					r.handOver(t, place)
@@ -160,10 +151,10 @@ func (r *Replica) erasePredicted() {
 			t.Remove(place)
 		}
 		if e != nil {
-			r.redraw(id.Table(), e)
+			r.redraw(t.Index, e)
 		}
 	}
-	d.predicted = d.predicted[:0]
+	own.drawnTracks = own.drawnTracks[:0]
 }
 
 // drawEntity draws an entity at a moment, and reports whether it must be drawn again in the next frame.
@@ -190,12 +181,12 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 	}
 
 	tick, from := e.Sample(i)
-	row, last := d.room[0][:len(from)], i == e.Len()-1
+	row, last := r.scratch.rows[0][:len(from)], i == e.Len()-1
 	var beyond int64
 	if last {
 		known := tick
 		if !e.Removed { // the Mirror has put a sample at the last tick on which a removed entity was known
-			known = knownUntil(tick, d.held.complete[table])
+			known = knownUntil(tick, r.tables[table].held)
 		}
 		beyond = at.Since(known)
 		blender.Beyond(row, from, beyond)
@@ -206,8 +197,8 @@ func (r *Replica) drawEntity(table int, e *wire.Entity, at engine.Moment) bool {
 	if r.View.Fade != 0 {
 		if i := e.Search(d.faded.tick); i >= 0 {
 			tick, old := e.Sample(i)
-			extrapolated := d.room[1][:len(old)]
-			blender.Beyond(extrapolated, old, at.Since(knownUntil(tick, d.faded.complete[table])))
+			extrapolated := r.scratch.rows[1][:len(old)]
+			blender.Beyond(extrapolated, old, at.Since(knownUntil(tick, r.tables[table].faded)))
 			blender.Fade(row, extrapolated, r.View.Fade)
 		}
 	}
@@ -244,8 +235,8 @@ func (r *Replica) census() {
 			if owner := t.Owner(place); t.ID(place) == 0 || owner == 0 || owner == r.Player {
 				continue
 			}
-			r.predict.boxes = r.Drawn.HitBoxes(r.predict.boxes[:0], t, place)
-			if len(r.predict.boxes) > 0 || r.Setup.Rules.Tables[t.Index].HitBoxes == nil {
+			r.scratch.boxes = r.Drawn.HitBoxes(r.scratch.boxes[:0], t, place)
+			if len(r.scratch.boxes) > 0 || r.Setup.Rules.Tables[t.Index].HitBoxes == nil {
 				c.PlayersSeen++
 			}
 		}

@@ -1,52 +1,73 @@
 package replica
 
-import "github.com/tickwire/tickwire/internal/prefetch"
+import (
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // Footprint notes the memory that the next snapshot and update are likely to touch, roughly in the order of use.
 func (r *Replica) Footprint(set *prefetch.Set) {
 	prefetch.Value(set, r)
+	prefetch.Slice(set, r.tables)
 	r.Mirror.Footprint(set)
-	prefetch.Slice(set, r.draw.moving)
-	for _, moving := range r.draw.moving {
+	for i := range r.tables {
+		moving := r.tables[i].moving
 		prefetch.Slice(set, moving)
 		for _, e := range moving[:min(len(moving), 128)] {
 			e.Footprint(set)
 		}
 	}
 	prefetch.Value(set, &r.clock.lags[r.clock.observed%len(r.clock.lags)])
-	for number, n := r.inputs.applied+1, 0; number != r.NewestInput+2 && n < 16; number, n = number+1, n+1 {
-		in := r.inputs.at(number)
-		prefetch.Value(set, in)
-		prefetch.Slice(set, in.Lanes)
-		prefetch.Slice(set, in.outcome)
+	r.inputs.footprint(set, r.NewestInput)
+	r.Predicted.Footprint(set)
+	r.Predicted.World.StepFootprint(set)
+	r.Drawn.Footprint(set)
+	for i := range r.tables {
+		if own := &r.tables[i]; !own.still || len(own.moving) > 0 {
+			r.tableFootprint(set, i)
+		}
 	}
-	prefetch.Slice(set, r.predict.written)
-	prefetch.Slice(set, r.predict.isWritten)
-	for _, lanes := range r.predict.written {
-		prefetch.Slice(set, lanes)
-	}
-	for _, tracks := range [...][]track{r.predict.tracks, r.predict.spare} {
+	prefetch.Slice(set, r.Made)
+}
+
+func (r *Replica) tableFootprint(set *prefetch.Set, table int) {
+	own, predicted, drawn := &r.tables[table], r.Predicted.World.Tables[table], r.Drawn.World.Tables[table]
+	drawn.Footprint(set)
+	prefetch.Slice(set, own.putOff)
+	prefetch.Slice(set, own.drawnTracks)
+	for _, tracks := range [...][]track{own.tracks, own.spare} {
 		prefetch.Slice(set, tracks)
 		for i := range tracks[:min(len(tracks), 8)] {
 			prefetch.Slice(set, tracks[i].room)
 		}
 	}
-	r.Predicted.Footprint(set)
-	r.Drawn.Footprint(set)
-	for i := range r.predict.tracks[:min(len(r.predict.tracks), 8)] {
-		id := r.predict.tracks[i].id
-		r.Mirror.Tables[id.Table()].FindFootprint(set, id)
-		r.Predicted.World.Tables[id.Table()].RowFootprint(set, id)
-		r.Drawn.World.Tables[id.Table()].RowFootprint(set, id)
+	for _, id := range own.drawnTracks[:min(len(own.drawnTracks), 8)] {
+		r.Mirror.Tables[table].FindFootprint(set, id)
+		predicted.RowFootprint(set, id)
+		drawn.RowFootprint(set, id)
 	}
-	prefetch.Slice(set, r.draw.putOff)
-	for _, entities := range r.draw.putOff {
-		prefetch.Slice(set, entities)
+}
+
+// footprint notes the outcomes that may be checked next, the inputs that the server lacks, and room for one more.
+func (in *inputs) footprint(set *prefetch.Set, newest uint32) {
+	for number := in.applied + 1; number != newest+2 && number != in.applied+16; number++ {
+		next, checked := in.at(number), number-in.applied <= 2 || number == newest+1
+		if checked || int32(number-in.received) >= 0 {
+			prefetch.Value(set, next)
+			prefetch.Slice(set, next.Lanes)
+		}
+		if checked {
+			prefetch.Slice(set, next.outcome)
+		}
 	}
-	prefetch.Room(set, r.draw.room[0], 32)
-	prefetch.Slice(set, r.draw.held.complete)
-	prefetch.Slice(set, r.draw.predicted)
-	prefetch.Value(set, r.inputs.codec)
-	prefetch.Slice(set, r.inputs.packet.Inputs)
-	prefetch.Slice(set, r.Made)
+}
+
+// fetchPutOff asks for all that drawing the rest of a table will touch.
+func (r *Replica) fetchPutOff(t *engine.Table) {
+	t.PrefetchRows()
+	for _, e := range r.tables[t.Index].putOff {
+		if e != nil {
+			e.Prefetch(r.View.Tick)
+		}
+	}
 }

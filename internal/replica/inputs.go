@@ -15,9 +15,6 @@ type inputs struct {
 
 	controls []int32 // as last sampled
 	presses  []press
-
-	codec  *wire.InputCodec
-	packet wire.InputPacket
 }
 
 type input struct {
@@ -45,8 +42,7 @@ func newInputs(setup *engine.Setup) inputs {
 	for size < setup.TickRate*3/2 {
 		size *= 2
 	}
-	in := inputs{ring: make([]input, size), controls: make([]int32, typ.Lanes), codec: wire.NewInputCodec(typ)}
-	in.packet.Inputs = make([]wire.Input, 0, size)
+	in := inputs{ring: make([]input, size), controls: make([]int32, typ.Lanes)}
 	typ.Zero(in.controls)
 	outcome := 0
 	for i := range setup.Schema.Tables {
@@ -107,14 +103,15 @@ func (r *Replica) HasNews() bool { return r.inputs.written != r.NewestInput }
 
 // Packet writes the input packet into buf: the ack, and as many of the inputs that the server lacks as fit.
 func (r *Replica) Packet(buf []byte) ([]byte, error) {
+	r.scratch.Ahead.Drip(piecesPerStage)
 	in := &r.inputs
-	p := &in.packet
+	p := &r.scratch.packet
 	in.written = r.NewestInput
 	p.Ack, p.Codes, p.First, p.Inputs = r.Mirror.Ack(), r.Mirror.Codes(), in.received+1, p.Inputs[:0]
 	for number := p.First; number != r.NewestInput+1; number++ {
 		p.Inputs = append(p.Inputs, in.at(number).Input)
 	}
-	data, _, err := in.codec.Write(buf, p)
+	data, _, err := r.scratch.codecFor(r.Setup).Write(buf, p)
 	return data, err
 }
 

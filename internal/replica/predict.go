@@ -9,25 +9,37 @@ import (
 )
 
 type predictor struct {
-	stale bool // a snapshot has come since the last reconciliation
-	// written lists, for each table, the lanes that Move has been seen to change. Only those are predictions:
-	// that the server has changed another, such as health, is news and no mistake.
-	written   [][]int
-	isWritten [][schema.MaxLanes / 64]uint64 // the same, as sets
-	shots     []engine.Shot                  // fired in this update
-	boxes     []engine.HitBox
+	stale bool          // a snapshot has come since the last reconciliation
+	shots []engine.Shot // fired in this update
+}
 
-	tracks, spare []track
+type laneSet [schema.MaxLanes / 64]uint64
+
+// add takes in the lanes in which two rows differ, and reports whether there were any.
+func (s *laneSet) add(a, b []int32) (differ bool) {
+	for lane := range a {
+		if a[lane] != b[lane] {
+			s[lane/64], differ = s[lane/64]|1<<(lane%64), true
+		}
+	}
+	return differ
+}
+
+// differ reports whether two rows differ in any lane of the set.
+func (s *laneSet) differ(a, b []int32) bool {
+	for lane := range a {
+		if a[lane] != b[lane] && s[lane/64]>>(lane%64)&1 != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // spawnRoom is how many rows a client's Move and Physics can add to a table in one step.
 const spawnRoom = engine.MaxBirths + 1
 
 func (r *Replica) initPrediction() {
-	p := &r.predict
-	p.written = make([][]int, len(r.Setup.Schema.Tables))
-	p.shots, p.boxes = make([]engine.Shot, 0, 4), make([]engine.HitBox, 0, 128)
-	p.isWritten = make([][schema.MaxLanes / 64]uint64, len(p.written))
+	r.predict.shots = make([]engine.Shot, 0, 4)
 	// Most games' Move looks at the player's own rows alone. The others are left out until it first asks for one.
 	r.Predicted.World.Self = r.Player
 	for _, t := range r.Predicted.World.Tables {
@@ -36,22 +48,15 @@ func (r *Replica) initPrediction() {
 		}
 	}
 	r.Predicted.World.OnMoveWrite = func(t *engine.Table, place int, before []int32) {
-		if engine.Provisional(t.ID(place)) {
-			return
-		}
-		known := &p.isWritten[t.Index]
-		for lane, value := range t.Lanes(place) {
-			if known[lane/64]>>(lane%64)&1 == 0 && value != before[lane] {
-				known[lane/64] |= 1 << (lane % 64)
-				p.written[t.Index] = append(p.written[t.Index], lane)
-			}
+		if own := &r.tables[t.Index]; !engine.Provisional(t.ID(place)) && own.written.add(t.Lanes(place), before) {
+			own.anyWritten = true
 		}
 	}
 }
 
 func (r *Replica) fill(t *engine.Table) {
 	for _, e := range r.Mirror.Tables[t.Index].Entities {
-		if _, lanes := e.Newest(); !e.Removed && ownerOf(lanes) != r.Player {
+		if _, lanes := e.Newest(); !e.Removed && !r.owns(e) {
 			t.Put(e.ID, lanes)
 		}
 	}
@@ -59,28 +64,16 @@ func (r *Replica) fill(t *engine.Table) {
 
 func ownerOf(lanes []int32) engine.Player { return engine.Player(lanes[len(lanes)-schema.OwnerLane]) }
 
-func newestOwner(e *wire.Entity) engine.Player {
-	_, lanes := e.Newest()
-	return ownerOf(lanes)
-}
-
-// changedHands reports whether an entity's newest sample may have another owner than the one before.
-func changedHands(e *wire.Entity) bool {
-	if e.Len() == 1 {
-		return e.First != e.Tick(0)
-	}
-	_, before := e.Sample(e.Len() - 2)
-	return ownerOf(before) != newestOwner(e)
-}
+func (r *Replica) owns(e *wire.Entity) bool { return engine.Player(e.Owner) == r.Player }
 
 // adopt puts the server's newest word on an entity into the predicted world.
 func (r *Replica) adopt(table int, e *wire.Entity) {
 	t := r.Predicted.World.Tables[table]
-	_, lanes := e.Newest()
-	switch wanted := t.Fill == nil || ownerOf(lanes) == r.Player; {
+	switch wanted := t.Fill == nil || r.owns(e); {
 	case wanted && !e.Removed:
+		_, lanes := e.Newest()
 		t.Put(e.ID, lanes)
-	case wanted || changedHands(e):
+	case wanted || e.Handed:
 		r.restore(t, e.ID) // if it has gone, it may be back in view already
 	}
 }
@@ -88,7 +81,7 @@ func (r *Replica) adopt(table int, e *wire.Entity) {
 // restore makes one row of the predicted world what the server last said it was.
 func (r *Replica) restore(t *engine.Table, id schema.ID) {
 	if e := r.Mirror.Tables[t.Index].Find(id); e != nil && !e.Removed {
-		if _, lanes := e.Newest(); t.Fill == nil || ownerOf(lanes) == r.Player {
+		if _, lanes := e.Newest(); t.Fill == nil || r.owns(e) {
 			t.Put(id, lanes)
 			return
 		}
@@ -137,7 +130,7 @@ func (r *Replica) run(number uint32) {
 
 	in.outcome, in.compared = in.outcome[:0], 0
 	for i, t := range s.World.Tables {
-		if len(r.predict.written[i]) == 0 {
+		if !r.tables[i].anyWritten {
 			continue
 		}
 		in.compared |= 1 << i
@@ -158,13 +151,14 @@ func (r *Replica) makeInput() {
 		r.inputs.take(in.Lanes)
 	}
 	in.View, in.Claims, in.shift = r.View, in.Claims[:0], r.pacer.shift
+	r.scratch.Ahead.Drip(piecesPerStage)
 	r.run(r.NewestInput)
+	r.scratch.Ahead.Drip(piecesPerStage)
 	r.retrack(false)
 
-	p := &r.predict
 	for _, shot := range r.Predicted.Fired {
-		p.boxes = r.Drawn.JudgeAsDrawn(&shot, p.boxes)
-		p.shots = append(p.shots, shot)
+		r.scratch.boxes = r.Drawn.JudgeAsDrawn(&shot, r.scratch.boxes)
+		r.predict.shots = append(r.predict.shots, shot)
 		if shot.Target != 0 && engine.HitMode(r.Welcome.HitMode) == engine.HitClaim {
 			in.Claims = append(in.Claims, wire.Claim{Shot: shot.Index, Target: shot.Target, Part: shot.Part})
 		}
@@ -197,7 +191,7 @@ func (r *Replica) checkPrediction(number uint32) (exact bool) {
 		if exact = false; r.Setup.Blenders[table].Jumped(predicted, actual) {
 			break
 		}
-		if slices.ContainsFunc(r.predict.written[table], func(lane int) bool { return predicted[lane] != actual[lane] }) {
+		if r.tables[table].written.differ(predicted, actual) {
 			r.Counts.Mispredicted++
 			break
 		}
@@ -218,7 +212,7 @@ func (r *Replica) needsNoReplay(before *wire.Header) bool {
 			return false
 		}
 		for _, e := range touched {
-			if changedHands(e) || newestOwner(e) == r.Player && (!compared || e.Removed || e.First == h.Tick) {
+			if e.Handed || r.owns(e) && (!compared || e.Removed || e.First == h.Tick) {
 				return false
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/codec"
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
 
@@ -73,6 +74,8 @@ type Replica struct {
 	// Ahead draws the prediction as it stands, for a bot, and not between steps.
 	Ahead bool
 
+	scratch *Scratch
+	tables  []table
 	clock   clock
 	pacer   pacer
 	inputs  inputs
@@ -83,6 +86,27 @@ type Replica struct {
 	started   bool
 	now       time.Duration // of the last Update
 	lastHeard time.Duration // when the newest snapshot arrived
+}
+
+// A table is what a replica keeps for one of the world's tables. Those in which nothing happens cost a frame no more
+// than a look at this.
+type table struct {
+	// moving lists the entities that may look different in the next frame.
+	moving []*wire.Entity
+	// putOff has, for each place, the entity whose drawing waits until it is read. See DrawOnDemand.
+	putOff []*wire.Entity
+	// held and faded are the newest complete sections of the drawer's two horizons.
+	held, faded schema.Tick
+
+	tracks, spare []track
+	drawnTracks   []schema.ID // the rows that the last frame took from the prediction
+	// still says that the tracks neither move nor glide, and that the drawn world shows them.
+	still bool
+
+	// written is the set of lanes that Move has been seen to change, if anyWritten. Only those are predictions:
+	// that the server has changed another, such as health, is news and no mistake.
+	anyWritten bool
+	written    laneSet
 }
 
 // New returns the replica for the player whom the message welcomes. It fails if this build of the game would not
@@ -105,6 +129,7 @@ func From(setup *engine.Setup, welcome wire.Welcome, options Options) *Replica {
 	r.Welcome.Schema, r.Player = nil, engine.Player(r.Welcome.Player)
 	r.Mirror = wire.NewMirror(r.Setup.Schema, r.Setup.Codes, r.Welcome.Tick)
 	r.Mirror.SetHorizon(r.Welcome.Tick)
+	r.Share(new(Scratch))
 	r.Drawn = engine.NewStep(r.Setup, engine.NewWorld(r.Setup, false))
 	r.Predicted = engine.NewStep(r.Setup, engine.NewWorld(r.Setup, false))
 	r.Drawn.Outbox = []any{}
@@ -112,8 +137,11 @@ func From(setup *engine.Setup, welcome wire.Welcome, options Options) *Replica {
 	r.pacer = newPacer(r.Welcome.TickRate)
 	r.inputs = newInputs(r.Setup)
 	r.events = newEvents(r.Setup.Schema)
+	r.tables = make([]table, len(r.Setup.Schema.Tables))
+	for i := range r.tables {
+		r.tables[i].held = r.Welcome.Tick
+	}
 	r.initPrediction()
-	r.initDrawing()
 	r.SetOptions(options)
 	return r
 }
@@ -197,10 +225,10 @@ func (r *Replica) AddSnapshot(at time.Duration, data []byte) error {
 			if !foreseen {
 				r.adopt(i, e)
 			}
-			if e.User == 0 || changedHands(e) {
+			if e.User == 0 || e.Handed {
 				r.redraw(i, e)
 			}
-			if (r.Avatars < 0 || i < r.Avatars) && len(r.Setup.Schema.Tables[i].Pos) > 0 && newestOwner(e) != 0 {
+			if (r.Avatars < 0 || i < r.Avatars) && e.Owner != 0 && len(r.Setup.Schema.Tables[i].Pos) > 0 {
 				r.Avatars = i
 			}
 		}

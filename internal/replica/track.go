@@ -27,29 +27,31 @@ const (
 
 // retrack brings the tracks up to the predicted world, which has been stepped once or, if corrected, run again.
 func (r *Replica) retrack(corrected bool) {
-	p := &r.predict
-	old := p.tracks
-	p.tracks, p.spare = p.spare[:0], old
-	for _, t := range r.Predicted.World.Tables {
+	for i, t := range r.Predicted.World.Tables {
+		own := &r.tables[i]
+		if own.still && !corrected && len(t.Changed) == 0 {
+			continue
+		}
+		own.tracks, own.spare, own.still = own.spare[:0], own.tracks, false
 		if !t.Shared {
 			for place := t.FirstOwned(r.Player); place >= 0; place = t.NextOwned(place) {
-				r.follow(t, place, old, corrected)
+				r.follow(t, place, corrected)
 			}
 			continue
 		}
 		for place := range t.End() {
 			if t.ID(place) != 0 {
-				r.follow(t, place, old, corrected)
+				r.follow(t, place, corrected)
 			}
 		}
 	}
 }
 
-func (r *Replica) follow(t *engine.Table, place int, old []track, corrected bool) {
-	p, lanes, blender := &r.predict, t.Lanes(place), r.Setup.Blenders[t.Index]
-	was := findTrack(old, len(p.tracks), t.ID(place), lanes)
-	p.tracks = slices.Grow(p.tracks, 1)[:len(p.tracks)+1]
-	k := &p.tracks[len(p.tracks)-1]
+func (r *Replica) follow(t *engine.Table, place int, corrected bool) {
+	own, lanes, blender := &r.tables[t.Index], t.Lanes(place), r.Setup.Blenders[t.Index]
+	was := findTrack(own.spare, len(own.tracks), t.ID(place), lanes)
+	own.tracks = slices.Grow(own.tracks, 1)[:len(own.tracks)+1]
+	k := &own.tracks[len(own.tracks)-1]
 	k.id, k.hasGap, k.continued = t.ID(place), false, false
 	n := len(lanes)
 	k.room = append(append(append(k.room[:0], lanes...), lanes...), make([]int32, n)...)
@@ -73,7 +75,7 @@ func (r *Replica) follow(t *engine.Table, place int, old []track, corrected bool
 
 // correct keeps a row that has been predicted anew where it was on the screen, and moving as it was.
 func (r *Replica) correct(t *engine.Table, k, was *track) {
-	blender, step := r.Setup.Blenders[t.Index], r.draw.room[0][:len(k.now)]
+	blender, step := r.Setup.Blenders[t.Index], r.scratch.rows[0][:len(k.now)]
 	clear(step)
 	blender.AddGap(step, was.before, was.now)
 	blender.Offset(&t.Row, k.before, step)
@@ -109,17 +111,18 @@ func findTrack(tracks []track, likely int, id schema.ID, lanes []int32) *track {
 	return nil
 }
 
-// drawTracks puts the predicted rows into the drawn world.
-func (r *Replica) drawTracks(elapsed time.Duration) {
-	d := &r.draw
+// drawTracks puts a table's predicted rows into the drawn world, and reports whether they would be the same again.
+func (r *Replica) drawTracks(t *engine.Table, elapsed time.Duration) (still bool) {
+	own, blender := &r.tables[t.Index], r.Setup.Blenders[t.Index]
 	behind := int64(oneTick - r.pacer.phase)
 	if r.Ahead || r.Stalled {
 		behind = 0
 	}
-	for i := range r.predict.tracks {
-		k := &r.predict.tracks[i]
-		t, blender := r.Drawn.World.Tables[k.id.Table()], r.Setup.Blenders[k.id.Table()]
-		row := d.room[0][:len(k.now)]
+	still = len(r.draw.handovers) == 0
+	for i := range own.tracks {
+		k := &own.tracks[i]
+		still = still && !k.hasGap && slices.Equal(k.now, k.before)
+		row := r.scratch.rows[0][:len(k.now)]
 		blender.Between(row, k.now, k.before, behind, int64(oneTick))
 		if k.hasGap {
 			k.hasGap = shrink(k.gap, smoothing, elapsed)
@@ -127,8 +130,9 @@ func (r *Replica) drawTracks(elapsed time.Duration) {
 		}
 		r.glide(t, k.id, row)
 		t.Put(k.id, row)
-		d.predicted = append(d.predicted, k.id)
+		own.drawnTracks = append(own.drawnTracks, k.id)
 	}
+	return still
 }
 
 // shrink brings a gap to about a third in each period, and reports whether any of it is left.

@@ -31,6 +31,8 @@ type Entity struct {
 	ID      schema.ID
 	First   schema.Tick     // of the snapshot that brought it
 	End     schema.Tick     // with Removed, of the snapshot that removed it
+	Owner   uint16          // in the newest sample
+	Handed  bool            // the sample before that one had another owner
 	Access  schema.Audience // lanes of a narrower audience are 0
 	Removed bool
 	Unsure  bool  // a watcher has missed some of its Team or Owner sections, so those lanes mean nothing
@@ -55,6 +57,9 @@ func (e *Entity) Tick(i int) schema.Tick { return schema.Tick(e.ring[e.offset(i)
 // Newest returns the last sample.
 func (e *Entity) Newest() (schema.Tick, []int32) { return e.Sample(e.Len() - 1) }
 
+// NewestTick returns the tick of the last sample, without a look at the ring.
+func (e *Entity) NewestTick() schema.Tick { return e.newest }
+
 // Search returns the index of the newest sample that is not after t, or -1.
 func (e *Entity) Search(t schema.Tick) int {
 	if behind := max(e.newest.Sub(t), 0); behind < recentTicks {
@@ -74,6 +79,8 @@ func (e *Entity) within(n uint32) int { return bits.OnesCount32(e.recent & (1<<n
 
 // push counts the sample that is in the ring's next place.
 func (e *Entity) push(t schema.Tick) {
+	owner := uint16(e.ring[e.offset(e.Len())+int(e.stride)-schema.OwnerLane])
+	e.Owner, e.Handed = owner, e.count > 0 && owner != e.Owner
 	e.recent = e.recent<<(t-e.newest) | 1
 	e.newest = t
 	e.count++

@@ -16,7 +16,6 @@ func (l *Layouts) Footprint(set *prefetch.Set, tick schema.Tick, baseAge uint32)
 func (m *Mirror) Footprint(set *prefetch.Set) {
 	prefetch.Value(set, m)
 	prefetch.Slice(set, m.Tables)
-	prefetch.Slice(set, m.records)
 	m.layouts.Footprint(set, m.Header.Tick, m.Header.BaseAge)
 	for i := range m.Tables {
 		if t := &m.Tables[i]; len(t.Touched) > 0 {
@@ -39,6 +38,12 @@ func (e *Entity) Footprint(set *prefetch.Set) {
 		from = 0
 	}
 	prefetch.Slice(set, e.ring[from:last])
+}
+
+// Prefetch asks for the two samples around a tick.
+func (e *Entity) Prefetch(t schema.Tick) {
+	at := e.offset(max(e.Search(t), 0))
+	prefetch.Now(e.ring[at:min(at+2*int(e.stride), len(e.ring))])
 }
 
 // FindFootprint notes what finding an entity touches.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -49,24 +50,31 @@ type Mirror struct {
 	hasHorizon bool
 	used       int // bytes, against Memory
 
-	// What Parse leaves for Commit.
-	r       bitstream.Reader
-	parsed  Header
-	block   eventBlock
-	records []Record
-	pending bool
-	fetched int32 // only there so that loads which warm the cache are not optimised away
+	*Scratch
+	pending bool // it holds a snapshot that is not committed
 
 	held     *codec.Codes // the newest
 	defaults *codec.Codes
 	older    []*codec.Codes // oldest first
 }
 
+// A Scratch holds what Parse leaves for Commit. Mirrors that take turns to Apply may share one, which then stays in
+// the cache. Their Events last only until the next Apply of any of them.
+type Scratch struct {
+	// Ahead is fetched while rows are decoded, which is the longest work that needs no memory of its own.
+	Ahead prefetch.Trickle
+
+	r       bitstream.Reader
+	parsed  Header
+	block   eventBlock
+	records []Record
+}
+
 // NewMirror returns an empty Mirror that holds the codes of version 0. now is the tick that the Welcome gave.
 func NewMirror(s *schema.Schema, defaults *codec.Codes, now schema.Tick) *Mirror {
 	m := &Mirror{
 		Header: Header{Tick: now}, Tables: make([]Table, len(s.Tables)), Memory: DefaultMemory,
-		schema: s, layouts: *NewLayouts(s), held: defaults, defaults: defaults,
+		schema: s, layouts: *NewLayouts(s), held: defaults, defaults: defaults, Scratch: new(Scratch),
 	}
 	for i := range m.Tables {
 		m.Tables[i] = Table{def: &s.Tables[i]}

@@ -226,9 +226,8 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 	}
 	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
 		if rec := &m.records[i]; rec.Kind != Remove {
-			base, row := rec.Rows()
-			clear(row)
-			codes.Decode(r, int(rec.Table), schema.All, base, row, int(rec.Age))
+			m.Ahead.Drip(piecesPerRow)
+			m.readSection(codes, rec, schema.All, nil)
 			if rec.Access != schema.All {
 				private = min(private, i)
 			}
@@ -237,13 +236,23 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 	for i := private; i < len(m.records) && r.Err() == nil; i++ {
 		rec := &m.records[i]
 		for a := schema.Team; a <= rec.Access; a++ {
-			base, row := rec.Rows()
-			codes.Decode(r, int(rec.Table), a, base, row, int(rec.Age))
+			m.readSection(codes, rec, a, nil)
 		}
 	}
 }
 
-// place finds a record's baseline and the room for its row, and reports whether the baseline is there.
+// piecesPerRow is about as much as memory delivers while one row is decoded.
+const piecesPerRow = 4
+
+func (m *Mirror) readSection(codes *codec.Codes, rec *Record, a schema.Audience, note func(field int)) {
+	if base, row := rec.Rows(); base != nil {
+		codes.Patch(&m.r, int(rec.Table), a, base, row, int(rec.Age), note)
+	} else {
+		codes.Explain(&m.r, int(rec.Table), a, nil, row, 0, note)
+	}
+}
+
+// place finds a record's baseline, starts its row as a copy of that or as zeros, and reports whether it could.
 func (m *Mirror) place(rec *Record) bool {
 	e, now := rec.Entity, m.parsed.Tick
 	rec.base, rec.sample = e.base, e.count
@@ -257,8 +266,12 @@ func (m *Mirror) place(rec *Record) bool {
 	if m.Tables[rec.Table].rested(e, now) {
 		rec.sample++
 	}
-	from, to, last := e.offset(int(rec.base)), e.offset(int(rec.sample)), int(e.stride)-1
-	m.fetched += e.ring[from] + e.ring[from+last] + e.ring[to+last]
-	e.ring[to] = int32(now)
+	sample := e.place(int(rec.sample))
+	if rec.Kind == Delta {
+		copy(sample, e.place(int(rec.base)))
+	} else {
+		clear(sample)
+	}
+	sample[0] = int32(now)
 	return true
 }

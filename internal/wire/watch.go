@@ -66,9 +66,7 @@ func (m *Mirror) watchRows(codes *codec.Codes, placed int) {
 		}
 		readable := codes != nil && i < placed
 		if w.table = int(rec.Table); readable && rec.Entity != nil && m.place(rec) {
-			base, row := rec.Rows()
-			clear(row)
-			codes.Explain(r, w.table, schema.All, base, row, int(rec.Age), w.note)
+			m.readSection(codes, rec, schema.All, w.note)
 			continue
 		}
 		if readable {
@@ -97,13 +95,13 @@ func (m *Mirror) watchPrivate(codes *codec.Codes, placed bool) bool {
 		}
 		w.table = int(rec.Table)
 		for a := schema.Team; a <= rec.Access; a++ {
-			switch base, row := rec.Rows(); {
+			switch {
 			case !placed:
 				e.Unsure = true
-			case e.Unsure && base != nil:
+			case e.Unsure && rec.Kind == Delta:
 				m.skip(codes, rec, a)
 			default:
-				codes.Explain(r, w.table, a, base, row, int(rec.Age), w.note)
+				m.readSection(codes, rec, a, w.note)
 			}
 		}
 	}

@@ -1,0 +1,60 @@
+package replica
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// A Scratch is the memory that a replica needs only during a call. A thousand bots' own would have left the cache by
+// their next turn, so the replicas of one goroutine can share one. The zero Scratch is ready.
+type Scratch struct {
+	wire.Scratch
+	boxes  []engine.HitBox
+	packet wire.InputPacket
+	buffer []byte
+	codec  *wire.InputCodec
+	setup  *engine.Setup // that the codec is for
+	rows   [2][schema.MaxLanes]int32
+}
+
+// piecesPerStage is how much of Ahead is asked for between two stages of an update.
+const piecesPerStage = 12
+
+func (s *Scratch) codecFor(setup *engine.Setup) *wire.InputCodec {
+	if s.setup != setup {
+		s.setup, s.codec = setup, wire.NewInputCodec(&setup.Schema.Input)
+	}
+	return s.codec
+}
+
+// Share has the replica work in s from now on.
+func (r *Replica) Share(s *Scratch) { r.scratch, r.Mirror.Scratch = s, &s.Scratch }
+
+// Buffer returns room for a Packet, in the scratch.
+func (r *Replica) Buffer(size int) []byte {
+	r.scratch.buffer = slices.Grow(r.scratch.buffer, size)
+	return r.scratch.buffer[:size]
+}
+
+// A Member is a client's place in a swarm. The client works in the swarm's Scratch, and notes in Footprint what its
+// next update will touch. The swarm has that fetched, through the Scratch's Ahead, during the turn before.
+type Member struct {
+	Scratch   *Scratch
+	Footprint prefetch.Set
+}
+
+// NewMember returns a place in the swarm that shares s.
+func NewMember(s *Scratch) Member { return Member{s, prefetch.NewSets(1, 384)[0]} }
+
+// MemberBehind returns the Member of a swarm's carrier, and nil for any other. Going by the carrier keeps all this
+// out of the client's public API.
+func MemberBehind(carrier any) *Member {
+	if c, ok := carrier.(interface{ Member() *Member }); ok {
+		return c.Member()
+	}
+	return nil
+}
