@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// writeBatch is how many datagrams are written at once: few enough that they are still in the cache.
-	writeBatch = 64
+	// writeBatch is how many datagrams are written at once: few enough that they are still in the cache, and many
+	// enough that the kernel seldom pushes our code out of it.
+	writeBatch = 256
 	// playersPerWorker is how many players one goroutine serves before another is started, unless Config.Workers says.
 	playersPerWorker = 1024
 )

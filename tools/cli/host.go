@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/hugepage"
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/tools/internal/monitor"
 	"github.com/tickwire/tickwire/tools/internal/ticks"
@@ -133,6 +134,7 @@ func (h *host) openServer() (err error) {
 			observe(t)
 		}
 	}
+	hugepage.Prepare(64<<20 + 128<<10*min(max(h.config.MaxPlayers, 0), 10_000))
 	h.server, err = server.New(h.game, h.config)
 	return refusedSettings(err)
 }
