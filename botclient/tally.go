@@ -4,12 +4,12 @@ import (
 	"errors"
 	"math"
 	"time"
-	"unsafe"
 
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/internal/histogram"
 	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/replica"
+	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/transport"
 )
 
@@ -18,9 +18,6 @@ const sampleInterval = 100 * time.Millisecond
 
 // carrierHead covers what a read and a write touch of a dialled socket, which keeps that at its start.
 const carrierHead = 1280
-
-// codeEnded is server.CodeEnded. A match that ends as its rules say has dropped nobody.
-const codeEnded = transport.CodeApp + 3
 
 // A Tally makes a [Report] of clients that the caller drives, as in virtual time. It reads no clock, so the same
 // run gives the same report on any machine. One goroutine owns it and its bots.
@@ -88,7 +85,7 @@ func (t *Tally) add(now time.Time, core *client.Core, carrier transport.Carrier,
 
 // Update calls the client's Update with its carrier and no input, and returns its error.
 func (b *Bot) Update(now time.Time) error {
-	b.tally.lookAhead(b)
+	b.tally.fetch(b)
 	err := b.core.Update(now, &b.meter, nil)
 	switch {
 	case b.ended:
@@ -104,25 +101,18 @@ func (b *Bot) Update(now time.Time) error {
 	return err
 }
 
-// lookAhead has the next bot's memory fetched while b runs. It expects the bots in the order of last time.
-func (t *Tally) lookAhead(b *Bot) {
-	ahead := &t.scratch.Ahead
-	if t.last == nil || t.last.next != b {
-		ahead.Start(&b.meter.member.Footprint)
-	}
-	ahead.Finish()
+// fetch asks for all that b is about to touch, and for the way to that of the next two bots, which it expects in the
+// order of last time. One burst is best: spread among the work of the bot before, the same lines cost 5% more a frame,
+// as their pages are then looked up one after another.
+func (t *Tally) fetch(b *Bot) {
 	if t.last != nil {
 		t.last.next = b
 	}
 	t.last = b
-	// Each step reads only what an earlier turn has asked for.
-	if first := b.next; first != nil {
-		prefetch.Bytes(first.meter.carrier, carrierHead)
-		ahead.Start(&first.meter.member.Footprint)
-		if second := first.next; second != nil {
-			second.meter.member.Footprint.FetchList()
-			prefetch.Bytes(second.next, int(unsafe.Sizeof(*b)))
-		}
+	b.meter.member.Footprint.Fetch()
+	if next := b.next; next != nil {
+		next.meter.member.Footprint.FetchList()
+		prefetch.All(prefetch.Within(next.meter.carrier, 0, carrierHead), prefetch.Of(next.next))
 	}
 }
 
@@ -178,8 +168,8 @@ func (b *Bot) end(now time.Time, err error) {
 	t.bots, b.ended = t.bots[:len(t.bots)-1], true
 
 	reason, _ := errors.AsType[transport.Reason](err)
-	if errors.Is(err, client.ErrLeft) || b.playing && reason.Code == codeEnded {
-		err = nil
+	if errors.Is(err, client.ErrLeft) || b.playing && reason.Code == transport.CodeApp+wire.CloseEnded {
+		err = nil // a match that ends as its rules say has dropped nobody
 	}
 	if b.playing {
 		b.sample(now)

@@ -32,15 +32,15 @@ import (
 // The codes with which a server refuses or disconnects a player, beside the transport's own.
 const (
 	// CodeWrongGame is for a client of another game, another version of its rules, or another build of its types.
-	CodeWrongGame = transport.CodeApp + iota
+	CodeWrongGame = transport.CodeApp + wire.CloseWrongGame
 	// CodeJoinsClosed is for a client that comes when the game allows no joins.
-	CodeJoinsClosed
+	CodeJoinsClosed = transport.CodeApp + wire.CloseJoinsClosed
 	// CodeKicked is for a player whom the game has kicked. The text is the game's.
-	CodeKicked
+	CodeKicked = transport.CodeApp + wire.CloseKicked
 	// CodeEnded is for everyone, when the game has ended the match.
-	CodeEnded
+	CodeEnded = transport.CodeApp + wire.CloseEnded
 	// CodeCrashed is for everyone, when the game's code has panicked.
-	CodeCrashed
+	CodeCrashed = transport.CodeApp + wire.CloseCrashed
 )
 
 // ErrStopped is what Tick and Command return once the match has ended, or the server has been closed.

@@ -1,32 +1,21 @@
 package transport
 
-import (
-	"unsafe"
+import "github.com/tickwire/tickwire/internal/prefetch"
 
-	"github.com/tickwire/tickwire/internal/prefetch"
-)
-
-// Footprint is for tickwire's own server and client. It notes the memory that the connection will touch on its next
-// small packet in, and on its next one out. The two sets may be the same.
-func (c *Conn) Footprint(in, out *prefetch.Set) {
+// Footprint is for tickwire's own swarm. It notes the memory that a client's connection and its endpoint will touch
+// for the next small packet in, and the next one out.
+func (c *Conn) Footprint(set *prefetch.Set) {
 	if len(c.channels) == 0 {
 		return
 	}
-	hot := hotSize
-	packets, first := &c.flight.packets, &c.channels[0]
-	in.Bytes(unsafe.Pointer(c), hot)
-	prefetch.Value(in, &c.replay.next)
-	prefetch.Value(in, first)
-	c.opener.Footprint(in)
-	prefetch.Room(in, c.unread.loose.buf, 128)
-	prefetch.Value(in, packets.front())
-	prefetch.Value(in, packets.at(packets.head+1))
-
-	if out != in {
-		out.Bytes(unsafe.Pointer(c), hot)
-		prefetch.Value(out, first)
-	}
-	c.sealer.Footprint(out)
-	prefetch.Room(out, first.queue.buf, 192)
-	prefetch.Value(out, packets.at(packets.tail))
+	e, packets, first := c.endpoint, &c.flight.packets, &c.channels[0]
+	prefetch.Value(set, e)
+	prefetch.Slice(set, e.conns)
+	prefetch.Slice(set, e.ranked)
+	set.Add(prefetch.Over(c, hotSize), prefetch.Of(&c.replay.next), prefetch.Of(first))
+	set.Add(c.opener.Spans())
+	set.Add(c.sealer.Spans())
+	set.Add(prefetch.Of(packets.front()), prefetch.Of(packets.at(packets.head+1)), prefetch.Of(packets.at(packets.tail)))
+	prefetch.Room(set, c.unread.loose.buf, 160)
+	prefetch.Room(set, first.queue.buf, 64)
 }

@@ -37,8 +37,8 @@ type Core struct {
 	call       replica.Call
 	commands   commands
 
-	config Config
 	in     [8]transport.Datagram
+	config Config
 }
 
 // NewCore starts to join the match at the given address. Call Update from then on, also while State is Connecting.
@@ -104,10 +104,13 @@ func (c *Core) noteFootprint() {
 	set := &c.member.Footprint
 	set.Reset()
 	set.Bytes(unsafe.Pointer(c), unsafe.Offsetof(c.in)+unsafe.Sizeof(c.in[0]))
-	prefetch.Value(set, c.endpoint)
-	c.conn.Footprint(set, set)
+	c.conn.Footprint(set)
+	prefetch.Value(set, &c.config.Recorder)
 	c.replica.Footprint(set)
-	prefetch.Room(set, c.out.Datagrams, 1)
+	if sent := c.out.Datagrams[:cap(c.out.Datagrams)]; len(sent) > 0 {
+		prefetch.Value(set, &sent[0])
+		prefetch.Slice(set, sent[0].Data)
+	}
 }
 
 // Poll keeps the connection up, and takes in what arrives, without making an input or a frame.

@@ -27,6 +27,7 @@ type lane struct {
 	code  *laneCode
 	at    uint8 // where it is in the row
 	field uint8
+	peek  uint8 // its code's
 }
 
 // A steering holds, in two bits for each lane of a block, which of its tables the symbols so far have chosen.
@@ -152,7 +153,9 @@ type laneCode struct {
 	entries  []entries // by table
 	words    []words
 	literals []literal
-	symbols  [symbolCount]symbol
+	// peek has the bits that its longest word takes. Looking at no more keeps a simple lane to one line of entries.
+	peek    uint8
+	symbols [symbolCount]symbol
 }
 
 // A table, which is one prefix code for a lane's symbols, has a form for each direction.

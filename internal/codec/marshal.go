@@ -34,7 +34,8 @@ var recent struct {
 }
 
 type recentCodes struct {
-	schema []byte
+	source *schema.Schema
+	schema []byte // that, marshalled
 	codes  *Codes
 }
 
@@ -43,13 +44,14 @@ func Unmarshal(s *schema.Schema, tickRate int, data []byte) (*Codes, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("the row codes take %d bytes; the limit is %d", len(data), MaxSize)
 	}
-	key := s.Marshal()
 	recent.Lock()
 	defer recent.Unlock()
+	key := marshalled(s)
 	var l *layout
-	for _, e := range recent.entries {
-		if e.codes != nil && bytes.Equal(e.schema, key) && e.codes.layout.tickRate == tickRate {
+	for i := range recent.entries {
+		if e := &recent.entries[i]; e.codes != nil && bytes.Equal(e.schema, key) && e.codes.layout.tickRate == tickRate {
 			if l = e.codes.layout; bytes.Equal(e.codes.data, data) {
+				e.source = s
 				return e.codes, nil
 			}
 		}
@@ -62,8 +64,18 @@ func Unmarshal(s *schema.Schema, tickRate int, data []byte) (*Codes, error) {
 		return nil, fmt.Errorf("the row codes are damaged: %w", err)
 	}
 	copy(recent.entries[1:], recent.entries[:])
-	recent.entries[0] = recentCodes{key, c}
+	recent.entries[0] = recentCodes{s, key, c}
 	return c, nil
+}
+
+// marshalled spares a swarm from marshalling its schema once for each bot, whenever there are new codes.
+func marshalled(s *schema.Schema) []byte {
+	for i := range recent.entries {
+		if e := &recent.entries[i]; e.source == s {
+			return e.schema
+		}
+	}
+	return s.Marshal()
 }
 
 func (l *layout) parse(data []byte) (*Codes, error) {

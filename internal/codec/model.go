@@ -156,7 +156,7 @@ func (m *model) applySymbols(r *bitstream.Reader, mask uint32, out []int32, stee
 		for ; mask != 0; mask &= mask - 1 {
 			i := bits.TrailingZeros32(mask)
 			l := &m.lanes[i]
-			entry := l.code.entries[steer.table(i)][uint8(word)]
+			entry := l.code.entries[steer.table(i)][uint8(word)&l.peek]
 			if int(entry.total) > left {
 				break // the entry may be wrong, but one that fits cannot be
 			}

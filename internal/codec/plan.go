@@ -52,6 +52,7 @@ func (p *plan) build(b *block, class int) *model {
 		} else {
 			l.code, codes = &codes[0], codes[1:]
 		}
+		l.peek = l.code.peek
 		for symbol := 0; lp.tableCount > 1 && symbol < symbolCount; symbol++ {
 			m.lanes[lp.parent].code.symbols[symbol].steer |= steering(lp.tableFor(symbol)) << (2 * i)
 		}
@@ -107,6 +108,7 @@ func (p *lanePlan) fill(c *laneCode, escapeBits uint8) {
 	for t := range p.tableCount {
 		w, e := &c.words[t], &c.entries[t]
 		assignWords(w[:], e[:], p.lengths[t][:])
+		c.peek |= 1<<slices.Max(p.lengths[t][:]) - 1
 		for s := range w {
 			w[s].total += c.symbols[s].plainBits
 		}

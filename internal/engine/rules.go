@@ -105,11 +105,16 @@ func (r *Rules) Compile(into *Rules) error {
 
 // TypesHash digests the game's types, so that a server can refuse a client that was built with others.
 func (r *Rules) TypesHash() (uint64, error) {
-	s, err := r.Schema(1)
-	if err != nil {
-		return 0, err
+	r.Setups.mu.Lock()
+	defer r.Setups.mu.Unlock()
+	if r.Setups.types == 0 {
+		s, err := r.Schema(1)
+		if err != nil {
+			return 0, err
+		}
+		r.Setups.types = s.TypesHash()
 	}
-	return s.TypesHash(), nil
+	return r.Setups.types, nil
 }
 
 // ParamValues returns a value for each of the game's params: the given one, or else its default.
@@ -157,8 +162,9 @@ func (r *Rules) PackCommand(command any) (kind int, lanes []int32, err error) {
 	return 0, nil, fmt.Errorf("%s has no command of type %T", r.Name, command)
 }
 
-// A SetupCache remembers the last Setup that was made.
+// A SetupCache remembers the last Setup that was made, and the TypesHash.
 type SetupCache struct {
-	mu   sync.Mutex
-	last *Setup
+	mu    sync.Mutex
+	last  *Setup
+	types uint64
 }

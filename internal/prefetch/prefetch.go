@@ -24,14 +24,8 @@ const (
 // A Set lists pieces of memory. It holds as many as the room that it was made with, and ignores any more.
 type Set struct{ spans []uintptr }
 
-// NewSets returns n sets with the given room each, side by side in memory.
-func NewSets(n, room int) []Set {
-	sets, spans := make([]Set, n), make([]uintptr, n*room)
-	for i := range sets {
-		sets[i].spans = spans[i*room : i*room : (i+1)*room]
-	}
-	return sets
-}
+// NewSet returns a set with room for so many pieces.
+func NewSet(room int) Set { return Set{make([]uintptr, 0, room)} }
 
 // Reset empties the set.
 func (s *Set) Reset() { s.spans = s.spans[:0] }
@@ -49,6 +43,13 @@ func span(p unsafe.Pointer, size uintptr) uintptr {
 	return first<<lineBits | min(last-first, mostLines-1)
 }
 
+// Add adds some spans.
+func (s *Set) Add(spans ...Span) {
+	for _, span := range spans[:min(len(spans), cap(s.spans)-len(s.spans))] {
+		s.spans = append(s.spans, uintptr(span))
+	}
+}
+
 // Behind adds the first size bytes of whatever an interface points to.
 func (s *Set) Behind(pointer any, size uintptr) {
 	s.Bytes(target(pointer), size)
@@ -56,12 +57,6 @@ func (s *Set) Behind(pointer any, size uintptr) {
 
 // target returns an interface's second word, which for a pointer is the pointer.
 func target(pointer any) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&pointer))[1] }
-
-// Bytes asks at once for the first size bytes, up to 4 KiB, of whatever an interface points to. It may be nil.
-func Bytes(pointer any, size int) {
-	one := [1]uintptr{span(target(pointer), uintptr(max(size, 1)))}
-	fetch(one[:])
-}
 
 // Value adds what p points to.
 func Value[T any](s *Set, p *T) { s.Bytes(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
@@ -76,12 +71,6 @@ func Room[T any](s *Set, items []T, n int) { Slice(s, items[:min(n, cap(items))]
 
 // Fetch asks for all that the set lists.
 func (s *Set) Fetch() { fetch(s.spans) }
-
-// FetchPart asks for one of so many parts of the set. The CPU waits when it is asked for more than a few dozen lines
-// at once, so a large set is best spread among other work.
-func (s *Set) FetchPart(part, parts int) {
-	fetch(s.spans[len(s.spans)*part/parts : len(s.spans)*(part+1)/parts])
-}
 
 // FetchList asks for the set's own list, which Fetch will have to read.
 func (s *Set) FetchList() { Now(s.spans) }

@@ -15,10 +15,14 @@ func (r *Replica) DrawOnDemand() {
 	}
 }
 
-// putOff reports whether an entity's drawing can wait. It can in the usual case: the row is in the drawn world, and
-// lies between two samples, which no later snapshot can change.
+// putOff reports whether an entity's drawing can wait. It can in the usual cases, which no later snapshot changes:
+// the row is in the drawn world, and lies between two samples, or is a player who is known to be at rest.
 func (r *Replica) putOff(table int, e *wire.Entity, at engine.Moment) bool {
-	if !r.draw.onDemand || e.User < onScreen || e.Removed || r.View.Fade != 0 || e.NewestTick().Sub(at.Tick) <= 0 {
+	if !r.draw.onDemand || e.User < onScreen || e.Removed || r.View.Fade != 0 {
+		return false
+	}
+	other := table == r.Avatars && e.Owner != 0 && !r.owns(e)
+	if e.NewestTick().Sub(at.Tick) <= 0 && (!other || at.Since(r.tables[table].held) > 0) {
 		return false
 	}
 	waiting, place := &r.tables[table].putOff, int(e.User-onScreen)
@@ -26,7 +30,7 @@ func (r *Replica) putOff(table int, e *wire.Entity, at engine.Moment) bool {
 		*waiting = append(*waiting, make([]*wire.Entity, place+1-len(*waiting))...)
 	}
 	(*waiting)[place] = e
-	if table == r.Avatars && e.Owner != 0 && !r.owns(e) {
+	if other {
 		r.Counts.Draws++
 	}
 	return true
@@ -44,10 +48,14 @@ func (r *Replica) drawNow(t *engine.Table, place int) {
 	}
 	waiting[place] = nil
 	i := e.Search(at.Tick)
-	if i < 0 || i == e.Len()-1 {
+	if i < 0 {
 		return // so many snapshots have come without an update that its samples are gone
 	}
 	tick, from := e.Sample(i)
+	if i == e.Len()-1 {
+		t.Overwrite(place, from)
+		return
+	}
 	next, to := e.Sample(i + 1)
 	row := r.scratch.rows[1][:len(from)]
 	r.Setup.Blenders[t.Index].Between(row, from, to, at.Since(tick), int64(next.Sub(tick))*engine.SubTicks)

@@ -1,20 +1,22 @@
 package replica
 
 import (
+	"unsafe"
+
 	"github.com/tickwire/tickwire/internal/engine"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // Footprint notes the memory that the next snapshot and update are likely to touch, roughly in the order of use.
 func (r *Replica) Footprint(set *prefetch.Set) {
-	prefetch.Value(set, r)
+	set.Bytes(unsafe.Pointer(r), unsafe.Offsetof(r.Welcome))
 	prefetch.Slice(set, r.tables)
 	r.Mirror.Footprint(set)
 	for i := range r.tables {
 		moving := r.tables[i].moving
 		prefetch.Slice(set, moving)
 		for _, e := range moving[:min(len(moving), 128)] {
-			e.Footprint(set)
+			e.Footprint(set, r.Mirror.Header.Tick)
 		}
 	}
 	prefetch.Value(set, &r.clock.lags[r.clock.observed%len(r.clock.lags)])
@@ -28,6 +30,9 @@ func (r *Replica) Footprint(set *prefetch.Set) {
 		}
 	}
 	prefetch.Slice(set, r.Made)
+	prefetch.Slice(set, r.events.waiting.events[:min(len(r.events.waiting.events), 1)])
+	set.Behind(r.Mind, 1)
+	set.Behind(r.think, 1)
 }
 
 func (r *Replica) tableFootprint(set *prefetch.Set, table int) {
@@ -60,6 +65,7 @@ func (in *inputs) footprint(set *prefetch.Set, newest uint32) {
 			prefetch.Slice(set, next.outcome)
 		}
 	}
+	prefetch.Value(set, in.at(newest+2)) // for the next call of this
 }
 
 // fetchPutOff asks for all that drawing the rest of a table will touch.

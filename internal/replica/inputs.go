@@ -103,7 +103,6 @@ func (r *Replica) HasNews() bool { return r.inputs.written != r.NewestInput }
 
 // Packet writes the input packet into buf: the ack, and as many of the inputs that the server lacks as fit.
 func (r *Replica) Packet(buf []byte) ([]byte, error) {
-	r.scratch.Ahead.Drip(piecesPerStage)
 	in := &r.inputs
 	p := &r.scratch.packet
 	in.written = r.NewestInput
@@ -123,10 +122,10 @@ func (r *Replica) Bot(seed uint64) func(lanes []int32) {
 	if r.Setup.Rules.Bot == nil {
 		return randomMind(s, &r.Setup.Schema.Input)
 	}
-	think := r.Setup.Rules.Bot()
+	r.think = r.Setup.Rules.Bot()
 	return func(lanes []int32) {
 		s.Beat = r.NewestInput
-		think(s, r.Player)
+		r.think(s, r.Player)
 		s.PackInput(lanes)
 	}
 }

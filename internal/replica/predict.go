@@ -151,9 +151,7 @@ func (r *Replica) makeInput() {
 		r.inputs.take(in.Lanes)
 	}
 	in.View, in.Claims, in.shift = r.View, in.Claims[:0], r.pacer.shift
-	r.scratch.Ahead.Drip(piecesPerStage)
 	r.run(r.NewestInput)
-	r.scratch.Ahead.Drip(piecesPerStage)
 	r.retrack(false)
 
 	for _, shot := range r.Predicted.Fired {

@@ -47,7 +47,6 @@ type Counts struct {
 // A Replica is one player's copy of a match. Its exported fields are for reading.
 type Replica struct {
 	Setup   *engine.Setup
-	Welcome wire.Welcome // without its schema
 	Player  engine.Player
 	Options Options
 	Counts  Counts
@@ -74,6 +73,7 @@ type Replica struct {
 	// Ahead draws the prediction as it stands, for a bot, and not between steps.
 	Ahead bool
 
+	think   func(*engine.Step, engine.Player) // behind Mind, if that is the game's Bot
 	scratch *Scratch
 	tables  []table
 	clock   clock
@@ -86,6 +86,9 @@ type Replica struct {
 	started   bool
 	now       time.Duration // of the last Update
 	lastHeard time.Duration // when the newest snapshot arrived
+
+	// Welcome is without its schema. It comes last, as a frame has no need of it.
+	Welcome wire.Welcome
 }
 
 // A table is what a replica keeps for one of the world's tables. Those in which nothing happens cost a frame no more

@@ -21,9 +21,6 @@ type Scratch struct {
 	rows   [2][schema.MaxLanes]int32
 }
 
-// piecesPerStage is how much of Ahead is asked for between two stages of an update.
-const piecesPerStage = 12
-
 func (s *Scratch) codecFor(setup *engine.Setup) *wire.InputCodec {
 	if s.setup != setup {
 		s.setup, s.codec = setup, wire.NewInputCodec(&setup.Schema.Input)
@@ -41,14 +38,14 @@ func (r *Replica) Buffer(size int) []byte {
 }
 
 // A Member is a client's place in a swarm. The client works in the swarm's Scratch, and notes in Footprint what its
-// next update will touch. The swarm has that fetched, through the Scratch's Ahead, during the turn before.
+// next update will touch, which the swarm fetches first.
 type Member struct {
 	Scratch   *Scratch
 	Footprint prefetch.Set
 }
 
 // NewMember returns a place in the swarm that shares s.
-func NewMember(s *Scratch) Member { return Member{s, prefetch.NewSets(1, 384)[0]} }
+func NewMember(s *Scratch) Member { return Member{s, prefetch.NewSet(384)} }
 
 // MemberBehind returns the Member of a swarm's carrier, and nil for any other. Going by the carrier keeps all this
 // out of the client's public API.

@@ -78,8 +78,7 @@ const recentTicks = 32
 func (e *Entity) within(n uint32) int { return bits.OnesCount32(e.recent & (1<<n - 1)) }
 
 // push counts the sample that is in the ring's next place.
-func (e *Entity) push(t schema.Tick) {
-	owner := uint16(e.ring[e.offset(e.Len())+int(e.stride)-schema.OwnerLane])
+func (e *Entity) push(t schema.Tick, owner uint16) {
 	e.Owner, e.Handed = owner, e.count > 0 && owner != e.Owner
 	e.recent = e.recent<<(t-e.newest) | 1
 	e.newest = t
@@ -91,6 +90,11 @@ func (e *Entity) offset(i int) int { return (int(e.head) + i) & int(e.mask) * in
 func (e *Entity) place(i int) []int32 {
 	at := e.offset(i)
 	end := at + int(e.stride)
+	return e.ring[at:end:end]
+}
+
+func (e *Entity) lanesAt(at int32) []int32 {
+	end := int(at) + int(e.stride) - 1
 	return e.ring[at:end:end]
 }
 

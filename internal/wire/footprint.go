@@ -5,18 +5,13 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
-// Footprint notes the entries that the snapshot after the one of this tick and base age is likely to use.
-func (l *Layouts) Footprint(set *prefetch.Set, tick schema.Tick, baseAge uint32) {
-	prefetch.Value(set, l)
-	prefetch.Slice(set, l.entry(tick+1))
-	prefetch.Slice(set, l.entry(tick+1-schema.Tick(baseAge)))
-}
-
 // Footprint notes the memory that any snapshot touches, the entities aside.
 func (m *Mirror) Footprint(set *prefetch.Set) {
 	prefetch.Value(set, m)
 	prefetch.Slice(set, m.Tables)
-	m.layouts.Footprint(set, m.Header.Tick, m.Header.BaseAge)
+	next := m.Header.Tick + 1
+	prefetch.Slice(set, m.layouts.entry(next))
+	prefetch.Slice(set, m.layouts.entry(next-schema.Tick(m.Header.BaseAge)))
 	for i := range m.Tables {
 		if t := &m.Tables[i]; len(t.Touched) > 0 {
 			prefetch.Slice(set, t.Touched)
@@ -25,19 +20,29 @@ func (m *Mirror) Footprint(set *prefetch.Set) {
 	}
 }
 
-// Footprint notes the entity, its likely next baseline, its newest samples, and the room for the next.
-func (e *Entity) Footprint(set *prefetch.Set) {
+// Footprint notes the entity and, if the snapshot of that tick moved it, the samples that the next one will touch:
+// the likely baselines, and the room for the new one.
+func (e *Entity) Footprint(set *prefetch.Set, now schema.Tick) {
 	prefetch.Value(set, e)
-	from, last := e.offset(max(int(e.base), e.Len()-2)), e.offset(e.Len())+int(e.stride)
-	if base := int(e.base); base < e.Len()-2 {
-		prefetch.Value(set, &e.ring[e.offset(base)])
-		prefetch.Slice(set, e.place(base+1))
+	if e.newest != now {
+		return
 	}
-	if from >= last {
-		prefetch.Slice(set, e.ring[from:])
-		from = 0
+	const near = 4
+	if first := int(e.base); first+near < e.Len() {
+		e.samplesFootprint(set, first+1, 2)
+		e.samplesFootprint(set, e.Len(), 1)
+	} else {
+		e.samplesFootprint(set, first+1, e.Len()-first)
 	}
-	prefetch.Slice(set, e.ring[from:last])
+}
+
+func (e *Entity) samplesFootprint(set *prefetch.Set, first, n int) {
+	from := e.offset(first)
+	to := from + n*int(e.stride)
+	if to > len(e.ring) {
+		prefetch.Slice(set, e.ring[:to-len(e.ring)])
+	}
+	prefetch.Slice(set, e.ring[from:min(to, len(e.ring))])
 }
 
 // Prefetch asks for the two samples around a tick.
@@ -51,6 +56,6 @@ func (t *Table) FindFootprint(set *prefetch.Set, id schema.ID) {
 	t.byID.KeyFootprint(set, uint32(id))
 	if i := t.byID.Get(uint32(id)); i >= 0 {
 		prefetch.Value(set, &t.Entities[i])
-		t.Entities[i].Footprint(set)
+		prefetch.Value(set, t.Entities[i])
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -61,9 +60,6 @@ type Mirror struct {
 // A Scratch holds what Parse leaves for Commit. Mirrors that take turns to Apply may share one, which then stays in
 // the cache. Their Events last only until the next Apply of any of them.
 type Scratch struct {
-	// Ahead is fetched while rows are decoded, which is the longest work that needs no memory of its own.
-	Ahead prefetch.Trickle
-
 	r       bitstream.Reader
 	parsed  Header
 	block   eventBlock
@@ -186,7 +182,7 @@ func (m *Mirror) commit(rec *Record, now schema.Tick) {
 	if e.count == 0 {
 		t.add(e, now)
 	}
-	e.push(now)
+	e.push(now, uint16(e.ring[int(rec.to)+int(e.stride)-1-schema.OwnerLane]))
 	e.Access, e.base = rec.Access, rec.base
 	e.trim(m.horizon)
 	t.Touched = append(t.Touched, e)

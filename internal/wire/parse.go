@@ -28,21 +28,19 @@ type Record struct {
 	Kind   RecordKind
 	Access schema.Audience
 	base   uint16 // the entity's base after the commit
-	sample uint16 // the index that its new sample will have
+	// Where the baseline's lanes and the new row's begin in the entity's ring.
+	from, to int32
 }
 
 // Rows returns a Delta's baseline, and the new row of a Delta or a Full. They are valid until Commit.
 func (rec *Record) Rows() (base, row []int32) {
-	if rec.Entity == nil {
+	switch e := rec.Entity; {
+	case e == nil || rec.Kind == Remove:
 		return nil, nil
+	case rec.Kind == Delta:
+		return e.lanesAt(rec.from), e.lanesAt(rec.to)
 	}
-	if rec.Kind == Delta {
-		_, base = rec.Entity.Sample(int(rec.base))
-	}
-	if rec.Kind != Remove {
-		_, row = rec.Entity.Sample(int(rec.sample))
-	}
-	return base, row
+	return nil, rec.Entity.lanesAt(rec.to)
 }
 
 // Parsed returns all that the snapshot which Parse last accepted holds, events already taken included.
@@ -166,7 +164,10 @@ func (m *Mirror) addDelta(table, handle int, age uint32) {
 	if e == nil && m.watch == nil {
 		m.r.Fail(ErrBaseline)
 	}
-	m.records = append(m.records, Record{Entity: e, Age: age, Handle: uint16(handle), Table: uint8(table)})
+	// Filling it in place spares the stall of copying from the stack what has just been written there in pieces.
+	m.records = append(m.records, Record{})
+	rec := &m.records[len(m.records)-1]
+	rec.Entity, rec.Age, rec.Handle, rec.Table = e, age, uint16(handle), uint8(table)
 }
 
 // What counts against a Mirror's Memory beside the rings, in bytes.
@@ -226,7 +227,6 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 	}
 	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
 		if rec := &m.records[i]; rec.Kind != Remove {
-			m.Ahead.Drip(piecesPerRow)
 			m.readSection(codes, rec, schema.All, nil)
 			if rec.Access != schema.All {
 				private = min(private, i)
@@ -241,37 +241,32 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 	}
 }
 
-// piecesPerRow is about as much as memory delivers while one row is decoded.
-const piecesPerRow = 4
-
 func (m *Mirror) readSection(codes *codec.Codes, rec *Record, a schema.Audience, note func(field int)) {
-	if base, row := rec.Rows(); base != nil {
-		codes.Patch(&m.r, int(rec.Table), a, base, row, int(rec.Age), note)
+	if e := rec.Entity; rec.Kind == Delta {
+		codes.Patch(&m.r, int(rec.Table), a, e.lanesAt(rec.from), e.lanesAt(rec.to), int(rec.Age), note)
 	} else {
-		codes.Explain(&m.r, int(rec.Table), a, nil, row, 0, note)
+		codes.Explain(&m.r, int(rec.Table), a, nil, e.lanesAt(rec.to), 0, note)
 	}
 }
 
 // place finds a record's baseline, starts its row as a copy of that or as zeros, and reports whether it could.
 func (m *Mirror) place(rec *Record) bool {
 	e, now := rec.Entity, m.parsed.Tick
-	rec.base, rec.sample = e.base, e.count
-	if rec.Kind == Delta {
-		i := e.baseline(now - schema.Tick(rec.Age))
-		if i < 0 {
-			return false
-		}
-		rec.base, rec.Access = uint16(i), e.Access
-	}
+	sample := e.Len()
 	if m.Tables[rec.Table].rested(e, now) {
-		rec.sample++
+		sample++
 	}
-	sample := e.place(int(rec.sample))
-	if rec.Kind == Delta {
-		copy(sample, e.place(int(rec.base)))
-	} else {
-		clear(sample)
+	rec.base, rec.to = e.base, int32(e.offset(sample)+1)
+	e.ring[rec.to-1] = int32(now)
+	if rec.Kind == Full {
+		clear(e.lanesAt(rec.to))
+		return true
 	}
-	sample[0] = int32(now)
+	i := e.baseline(now - schema.Tick(rec.Age))
+	if i < 0 {
+		return false
+	}
+	rec.base, rec.from, rec.Access = uint16(i), int32(e.offset(i)+1), e.Access
+	copy(e.lanesAt(rec.to), e.lanesAt(rec.from))
 	return true
 }

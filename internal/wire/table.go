@@ -59,7 +59,7 @@ func (t *Table) settle(e *Entity) {
 	s := e.place(e.Len())
 	copy(s, e.place(e.Len()-1))
 	s[0] = int32(t.Complete)
-	e.push(t.Complete)
+	e.push(t.Complete, e.Owner)
 }
 
 func (t *Table) add(e *Entity, now schema.Tick) {

@@ -37,6 +37,15 @@ func expand(low uint64, n int, lowest uint32) uint32 {
 // expandNear is expand for a window with near in its middle.
 func expandNear(low uint64, n int, near uint32) uint32 { return expand(low, n, near-1<<(n-1)) }
 
+// Why a server refuses or ends a connection. Each is added to the transport's CodeApp; package server explains them.
+const (
+	CloseWrongGame = iota
+	CloseJoinsClosed
+	CloseKicked
+	CloseEnded
+	CloseCrashed
+)
+
 // CodesTags is how many results CodesTag has.
 const CodesTags = 1 << codesBits
 
