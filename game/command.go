@@ -17,7 +17,7 @@ type Command[W any] struct {
 	describe func() (engine.CommandRules, error)
 }
 
-// On returns a command that players may send.
+// On returns a command that players may send. If the host gives it, p is [Nobody].
 func On[W, C any](run func(s *Step, w *W, p Player, command C)) Command[W] {
 	return newCommand[W, C](func(s *engine.Step, p engine.Player, request, _ unsafe.Pointer) {
 		step, w := typed[W](s)
@@ -26,13 +26,16 @@ func On[W, C any](run func(s *Step, w *W, p Player, command C)) Command[W] {
 }
 
 // OnRequest returns a command that players may send, and that is answered to its sender alone.
+// The reply is a tagged struct too. If the host gives it, p is [Nobody].
 func OnRequest[W, C, R any](run func(s *Step, w *W, p Player, request C) R) Command[W] {
 	return newCommand[W, C](func(s *engine.Step, p engine.Player, request, reply unsafe.Pointer) {
 		step, w := typed[W](s)
 		*(*R)(reply) = run(step, w, Player(p), *(*C)(request))
 	}, func(c *engine.CommandRules) (err error) {
-		c.Reply, err = valueOf[R](schema.Bind)
-		return err
+		if c.Reply, err = valueOf[R](schema.Bind); err != nil {
+			return fmt.Errorf("the reply to %s: %w", c.Request.Go, err)
+		}
+		return nil
 	})
 }
 

@@ -76,10 +76,11 @@ type Game[W, I any] struct {
 	Leave func(s *Step, w *W, p Player)
 
 	// Move applies one input, and is predicted by that player's client. It may change the rows that p owns and
-	// those of tables tagged shared, add rows for p, emit events and call [Step.Fire].
+	// those of tables tagged shared, add and remove rows of p's, emit events and call [Step.Fire].
 	Move func(s *Step, w *W, p Player, in I)
 	// Physics runs once a tick after the moves, and is predicted too. It is the place to move a ball or a
 	// projectile that clients should see without delay. A client draws its result for the rows that it predicts.
+	// Leave what must never be taken back, such as a goal, to Update.
 	Physics func(s *Step, w *W)
 	// Cover cuts a shot's ray short at the first thing that stops it.
 	Cover func(s *Step, w *W, ray fixed.Ray) fixed.Ray

@@ -101,16 +101,24 @@ func (s *Step) seat(p Player, none *engine.Seat) *engine.Seat {
 }
 
 // Name returns the name that the player gave: up to 32 bytes of printable UTF-8, and perhaps empty.
-func (s *Step) Name(p Player) string { return s.seat(p, &engine.Seat{}).Name }
+// On a client it is always empty, so copy it into a row to draw it.
+func (s *Step) Name(p Player) string {
+	s.s.Match.CheckAsking("Name")
+	return s.seat(p, &engine.Seat{}).Name
+}
 
 // Account returns the id and the data in the player's connect token. Without a token they are zero.
 func (s *Step) Account(p Player) (id uint64, data []byte) {
+	s.s.Match.CheckAsking("Account")
 	seat := s.seat(p, &engine.Seat{})
 	return seat.Account, seat.Data
 }
 
-// Team returns the player's team, or 0 if they are alone.
-func (s *Step) Team(p Player) int { return s.seat(p, &engine.Seat{}).Team }
+// Team returns the player's team, or 0 if they are alone. On a client it is always 0, also in Draw and in a bot.
+func (s *Step) Team(p Player) int {
+	s.s.Match.CheckAsking("Team")
+	return s.seat(p, &engine.Seat{}).Team
+}
 
 // SetTeam puts the player in a team, which decides who is sent what is tagged team or allies. Team 0 is none.
 func (s *Step) SetTeam(p Player, team int) {
@@ -145,6 +153,8 @@ func (s *Step) End(result any) {
 }
 
 // Send, in a bot's mind or a page's controls, sends a command to the server. Elsewhere it does nothing.
+// [Replies] has the answer. A command over the limit of 30 a second is dropped. One that the game does not take,
+// or that has a value out of its range, closes the client with that error.
 func (s *Step) Send(command any) {
 	if s.s.Outbox != nil {
 		s.s.Outbox = append(s.s.Outbox, command)

@@ -130,7 +130,7 @@ func TestHazardsBounceAndKeepTheirSpeed(t *testing.T) {
 func TestScoreboardHoldsTheBestFiveWhoArePresent(t *testing.T) {
 	m := emptyField(t, 0)
 	board := func() (names []string) {
-		for _, rank := range m.World.TopFive() {
+		for _, rank := range m.World.topFive() {
 			names = append(names, rank.Name.String())
 		}
 		return names
@@ -142,7 +142,7 @@ func TestScoreboardHoldsTheBestFiveWhoArePresent(t *testing.T) {
 		m.World.Blobs.Edit(m.World.Blobs.Of(p)).Score = score
 	}
 	assert.Equal(t, []string{"b", "e", "a", "c", "f"}, board())
-	m.Leave(m.World.TopFive()[0].Player)
+	m.Leave(m.World.topFive()[0].Player)
 	assert.Equal(t, []string{"e", "a", "c", "f", "d"}, board())
 }
 

@@ -176,7 +176,7 @@ func (sc *scene) drawBoard(w *World, p game.Player, page *game.Page) {
 	corner := game.At(screenWidth-204, 14)
 	c.RoundRect(corner, corner.Add(190, 146), 8, black.Alpha(0.7))
 	c.Text(corner.Add(12, 18), 10, game.AlignLeft, grey, "TOP FIVE")
-	for i, rank := range w.TopFive() {
+	for i, rank := range w.topFive() {
 		if at, color := corner.Add(16, 41+22*float64(i)), colorOf(p, rank.Player); rank.Player != game.Nobody {
 			c.Circle(at, 4, color)
 			c.Clip(at.Add(0, -11), at.Add(122, 11), func() { c.Text(at.Add(12, 0), 13, game.AlignLeft, white, rank.Name.String()) })

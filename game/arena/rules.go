@@ -120,19 +120,19 @@ func update(s *game.Step, w *World) {
 	}
 }
 
-// A Rank is a line of the scoreboard.
-type Rank struct {
+// A standing is a line of the scoreboard.
+type standing struct {
 	Player game.Player
 	Name   game.Text32
 	Score  uint16
 }
 
-// TopFive returns the scoreboard, best first. A line that nobody fills has [game.Nobody].
+// topFive returns the scoreboard, best first. A line that nobody fills has [game.Nobody].
 // Each client works it out from the blobs, so it costs no bits.
-func (w *World) TopFive() (top [5]Rank) {
+func (w *World) topFive() (top [5]standing) {
 	for id, b := range w.Blobs.All() {
 		// The player's number breaks a tie, because the order of rows differs between clients.
-		rank := Rank{w.Blobs.Owner(id), b.Name, b.Score}
+		rank := standing{w.Blobs.Owner(id), b.Name, b.Score}
 		for i, other := range top {
 			if other.Player == game.Nobody || rank.Score > other.Score || rank.Score == other.Score && rank.Player < other.Player {
 				copy(top[i+1:], top[i:])

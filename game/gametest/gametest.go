@@ -8,8 +8,8 @@
 //	dot, _ := m.World.Dots.Get(m.World.Dots.Of(ann))
 //
 // It runs the server's own engine, and judges shots against the present. The test fails if the rules set a field
-// outside its range, or if Move writes what its player does not predict. To test how a game plays over a link,
-// use package tools/sim.
+// outside its range, or if Move writes what its player does not predict or reads what only the server knows.
+// To test how a game plays over a link, use package tools/sim.
 package gametest
 
 import (
@@ -50,6 +50,7 @@ type player struct {
 	present bool
 	inputs  uint32
 	held    []int32
+	replies []any                             // to a bot's requests of the last tick
 	think   func(*engine.Step, engine.Player) // nil unless it is a bot
 }
 
@@ -93,7 +94,8 @@ func (m *Match[W, I]) Join(name string) game.Player {
 	return p
 }
 
-// JoinBots runs a tick on which n of the game's bots join. They see the whole world, as it is.
+// JoinBots runs a tick on which n of the game's bots join. They see the whole world, as it is, and have the
+// reply to a request on the next tick.
 func (m *Match[W, I]) JoinBots(n int) {
 	m.t.Helper()
 	newBot := m.match.Setup.Rules.Bot
@@ -136,6 +138,7 @@ func (m *Match[W, I]) Leave(p game.Player) {
 }
 
 // Hold makes this the player's input on every tick from now on. Until then it is the zero input.
+// As on a client, its values are clamped to their ranges, and a field tagged edge acts only on the first tick.
 func (m *Match[W, I]) Hold(p game.Player, in I) {
 	m.t.Helper()
 	*m.step.Input.(*I) = in
@@ -160,12 +163,16 @@ func (m *Match[W, I]) Send(p game.Player, command any) any {
 	}
 	kind := m.queue(p, command)
 	m.Tick()
-	reply := m.match.Setup.Rules.Commands[kind].Reply
-	if reply.Binding == nil {
+	if m.match.Setup.Rules.Commands[kind].Reply.Binding == nil {
 		return nil
 	}
-	value, at := reply.New()
-	reply.Unpack(m.match.Replies[0].Lanes, at) // the bots' commands came after this one
+	return m.unpack(m.match.Replies[0]) // the bots' commands came after this one
+}
+
+func (m *Match[W, I]) unpack(reply engine.Command) any {
+	kind := m.match.Setup.Rules.Commands[reply.Kind].Reply
+	value, at := kind.New()
+	kind.Unpack(reply.Lanes, at)
 	return reflect.ValueOf(value).Elem().Interface()
 }
 
@@ -199,6 +206,12 @@ func (m *Match[W, I]) Tick() {
 	m.match.Step(&m.frame, nil)
 	m.frame.Reset()
 	m.step.Tick, m.step.Beat = m.match.Tick, uint32(m.match.Tick)
+	m.endPresses()
+	for _, reply := range m.match.Replies {
+		if p := &m.players[reply.Player]; p.think != nil {
+			p.replies = append(p.replies, m.unpack(reply))
+		}
+	}
 	for _, kick := range m.match.Kicks {
 		if m.players[kick.Player].present {
 			m.players[kick.Player] = player{}
@@ -210,7 +223,19 @@ func (m *Match[W, I]) Tick() {
 	}
 }
 
+// endPresses clears the fields tagged edge in what each player holds.
+func (m *Match[W, I]) endPresses() {
+	for _, f := range m.match.Setup.Rules.Input.Type.Fields {
+		for _, p := range m.players {
+			if f.Edge && p.present {
+				clear(p.held[f.Lane:][:f.Lanes])
+			}
+		}
+	}
+}
+
 func (m *Match[W, I]) think(bot game.Player) {
+	m.step.Replies, m.players[bot].replies = m.players[bot].replies, nil
 	m.step.Outbox = m.step.Outbox[:0]
 	m.players[bot].think(m.step, engine.Player(bot))
 	m.step.PackInput(m.players[bot].held)

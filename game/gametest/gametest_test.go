@@ -2,6 +2,7 @@ package gametest_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -54,6 +55,53 @@ func TestMoveThatWritesAnothersRowFailsTheTest(t *testing.T) {
 	pushy.Move = func(_ *game.Step, w *World, _ game.Player, _ Input) { w.Dots.Edit(w.Dots.Of(1)).X++ }
 	assert.Empty(t, complaint(t, pushy, gametest.Settings{}, func(m *match) { m.Join("") }))
 	assert.Contains(t, complaint(t, pushy, gametest.Settings{}, func(m *match) { m.Join(""); m.Join("") }), "Move wrote to Dots (X)")
+}
+
+func TestMoveThatAsksWhatOnlyTheServerKnowsFailsTheTest(t *testing.T) {
+	nosy := dots
+	nosy.Act = func(s *game.Step, _ *World, p game.Player, _ Input) { s.Team(p) }
+	join := func(m *match) { m.Join("") }
+	assert.Empty(t, complaint(t, nosy, gametest.Settings{}, join))
+	nosy.Move = nosy.Act
+	assert.Contains(t, complaint(t, nosy, gametest.Settings{}, join), "Move called Step.Team")
+}
+
+func TestAHeldPressActsOnce(t *testing.T) {
+	type keys struct {
+		Run  bool
+		Jump bool `net:"edge"`
+	}
+	var got []keys
+	m := gametest.New(t, game.Game[World, keys]{
+		Name: "keys",
+		Act:  func(_ *game.Step, _ *World, _ game.Player, in keys) { got = append(got, in) },
+	}, gametest.Settings{})
+	m.Hold(m.Join(""), keys{Run: true, Jump: true})
+	m.Tick()
+	m.Tick()
+	assert.Equal(t, []keys{{}, {Run: true, Jump: true}, {Run: true}}, got)
+}
+
+func TestEachBotHasItsOwnRepliesOnce(t *testing.T) {
+	type Echo struct{ Who game.Player }
+	heard := map[game.Player][]Echo{}
+	chatty := dots
+	chatty.Commands = []game.Command[World]{game.OnRequest(func(_ *game.Step, _ *World, _ game.Player, e Echo) Echo { return e })}
+	chatty.Bot = func() func(*game.Step, *World, game.Player) Input {
+		asked := false
+		return func(s *game.Step, _ *World, p game.Player) Input {
+			heard[p] = slices.AppendSeq(heard[p], game.Replies[Echo](s))
+			if !asked {
+				s.Send(Echo{p})
+			}
+			asked = true
+			return Input{}
+		}
+	}
+	m := gametest.New(t, chatty, gametest.Settings{})
+	m.JoinBots(2)
+	m.Run(time.Second)
+	assert.Equal(t, map[game.Player][]Echo{1: {{1}}, 2: {{2}}}, heard)
 }
 
 func TestPressLastsOneTick(t *testing.T) {

@@ -66,10 +66,10 @@ func (b *bot) plan(s *game.Step, w *World, p game.Player, me *Fighter) {
 		b.cheered = round.Number
 		s.Send(Say{Text: game.NewText128("gg")})
 	}
-	zone := round.Zone(s)
+	zone := round.zone(s)
 	zone.Radius -= zone.Radius / 10
 	if gap := b.goal.Sub(me.Pos).Len(); b.goal == (fixed.Vec{}) || gap < 5*metre || gap > 200*metre || !zone.contains(b.goal) {
-		nearby := Zone{me.Pos.Flat(), 150 * metre}
+		nearby := circle{me.Pos.Flat(), 150 * metre}
 		if b.goal = levelOf(s).openSpot(s, nearby); !zone.contains(b.goal) {
 			b.goal = me.Pos.Toward(levelOf(s).openSpot(s, zone), nearby.Radius)
 		}
@@ -103,11 +103,11 @@ func (b *bot) gaze(s *game.Step, w *World, p game.Player, me *Fighter) {
 
 // noticeEnemy returns an enemy who is in range and not behind a wall, or 0. Like a person, it notices those ahead
 // first: it takes the one who is nearest to a spot some way along its aim.
-func noticeEnemy(l *Level, w *World, p game.Player, me *Fighter) (enemy game.ID) {
+func noticeEnemy(l *terrain, w *World, p game.Player, me *Fighter) (enemy game.ID) {
 	spot, nearest := me.Pos.Add(fixed.Heading(me.Yaw, 0, botFocus)), int64(botRange*botRange)
 	for id, f := range w.Fighters.All() {
 		gap := f.Pos.Sub(spot)
-		if gap.Dot(gap) >= nearest || f.Dead || l.Squad(w.Fighters.Owner(id)) == l.Squad(p) {
+		if gap.Dot(gap) >= nearest || f.Dead || l.squad(w.Fighters.Owner(id)) == l.squad(p) {
 			continue
 		}
 		if sight := (fixed.Ray{From: me.eye(), To: f.eye()}); l.cut(sight) == sight {

@@ -69,7 +69,7 @@ func underCursor(s *game.Step, w *World, p game.Player, page *game.Page) (target
 	l, least := levelOf(s), float64(lockReach)
 	for id, f := range w.Fighters.All() {
 		d := math.Hypot(float64(f.Pos.X)-pointer.X, float64(f.Pos.Y)-pointer.Y)
-		if aiming && d < least && !f.Dead && l.Squad(w.Fighters.Owner(id)) != l.Squad(p) {
+		if aiming && d < least && !f.Dead && l.squad(w.Fighters.Owner(id)) != l.squad(p) {
 			target, found, least = f, true, d
 		}
 	}

@@ -64,7 +64,7 @@ func (pic *picture) left(start, length time.Duration) float64 {
 }
 
 func draw(s *game.Step, w *World, p game.Player, page *game.Page) {
-	pic, l, zone := game.Remember[picture](page), levelOf(s), w.Round.Get().Zone(s)
+	pic, l, zone := game.Remember[picture](page), levelOf(s), w.Round.Get().zone(s)
 	pic.aimCamera(w, l, p, page, zone)
 	pic.noteEffects(s, w, p)
 
@@ -82,22 +82,22 @@ func draw(s *game.Step, w *World, p game.Player, page *game.Page) {
 	if me, ok := w.Fighters.Get(w.Fighters.Of(p)); ok {
 		pic.drawFighter(page, w, p, me, cyan) // last, so that no crowd hides the player
 	}
-	page.World.Clip(game.Point{}, game.At(l.Side, l.Side), func() { drawStorm(page, zone) })
+	page.World.Clip(game.Point{}, game.At(l.side, l.side), func() { drawStorm(page, zone) })
 	pic.drawHUD(s, w, p, page, zone)
 }
 
-func colorOf(l *Level, viewer, p game.Player) game.Color {
+func colorOf(l *terrain, viewer, p game.Player) game.Color {
 	switch {
 	case p == viewer:
 		return cyan
-	case l.Squad(p) == l.Squad(viewer):
+	case l.squad(p) == l.squad(viewer):
 		return green
 	}
 	return coral
 }
 
 // aimCamera follows the player, or whom they watch. With nobody to follow it shows the zone.
-func (pic *picture) aimCamera(w *World, l *Level, p game.Player, page *game.Page, zone Zone) {
+func (pic *picture) aimCamera(w *World, l *terrain, p game.Player, page *game.Page, zone circle) {
 	profile, _ := w.Profiles.Get(w.Profiles.Of(p))
 	span := float64(nearView)
 	if page.Key("ShiftLeft") || page.Key("ShiftRight") {
@@ -108,7 +108,7 @@ func (pic *picture) aimCamera(w *World, l *Level, p game.Player, page *game.Page
 	} else if f, ok := w.Fighters.Get(profile.Watching); ok {
 		pic.centre = flat(f.Pos)
 	} else if p == game.Nobody {
-		pic.centre, span = flat(zone.Centre), max(min(2.1*float64(zone.Radius), 1.1*float64(l.Side)), nearView)
+		pic.centre, span = flat(zone.Centre), max(min(2.1*float64(zone.Radius), 1.1*float64(l.side)), nearView)
 	}
 	if pic.span == 0 {
 		pic.span = span
@@ -168,19 +168,19 @@ func pixel(page *game.Page) float64 {
 	return page.ToWorld(game.At(1, 0)).X - page.ToWorld(game.Point{}).X
 }
 
-func eachWall(page *game.Page, l *Level, visit func(fixed.Box)) {
+func eachWall(page *game.Page, l *terrain, visit func(fixed.Box)) {
 	if pixel(page) > 3*metre {
 		return // they would be specks, and there may be 100,000 of them
 	}
 	low, high := onScreen(page)
-	for wall := range l.Walls(fixed.Vec{X: int32(low.X), Y: int32(low.Y)}, fixed.Vec{X: int32(high.X), Y: int32(high.Y)}) {
+	for wall := range l.walls(fixed.Vec{X: int32(low.X), Y: int32(low.Y)}, fixed.Vec{X: int32(high.X), Y: int32(high.Y)}) {
 		visit(wall)
 	}
 }
 
-func drawGround(page *game.Page, l *Level) {
+func drawGround(page *game.Page, l *terrain) {
 	const tile = plotSide / 4
-	c, side, thin := page.World, float64(l.Side), pixel(page)
+	c, side, thin := page.World, float64(l.side), pixel(page)
 	page.Background(0x0a1219)
 	c.Rect(game.At(-60, -60), game.At(side+60, side+60), 0x3b5563)
 	c.Rect(game.Point{}, game.At(side, side), 0x17292b)
@@ -284,7 +284,7 @@ func (pic *picture) drawFighter(page *game.Page, w *World, p game.Player, f Figh
 	}
 }
 
-func drawStorm(page *game.Page, zone Zone) {
+func drawStorm(page *game.Page, zone circle) {
 	low, high := onScreen(page)
 	centre, radius := flat(zone.Centre), float64(zone.Radius)
 	farthest := math.Hypot(max(centre.X-low.X, high.X-centre.X), max(centre.Y-low.Y, high.Y-centre.Y))

@@ -77,7 +77,7 @@ func (pic *picture) noteNews(w *World, p game.Player) {
 	}
 }
 
-func (pic *picture) drawHUD(s *game.Step, w *World, p game.Player, page *game.Page, zone Zone) {
+func (pic *picture) drawHUD(s *game.Step, w *World, p game.Player, page *game.Page, zone circle) {
 	c := page.Screen
 	width, height := page.Size()
 	pic.noteNews(w, p)
@@ -125,7 +125,7 @@ func (r Round) describe(s *game.Step) string {
 	return "the next round is starting"
 }
 
-func banner(w *World, p game.Player, zone Zone) (string, game.Color) {
+func banner(w *World, p game.Player, zone circle) (string, game.Color) {
 	round := w.Round.Get()
 	me, inPlay := w.Fighters.Get(w.Fighters.Of(p))
 	switch {
@@ -222,9 +222,9 @@ func (pic *picture) drawSight(s *game.Step, w *World, p game.Player, page *game.
 	}
 }
 
-func (pic *picture) drawMinimap(s *game.Step, w *World, p game.Player, page *game.Page, zone Zone, corner game.Point, side float64) {
+func (pic *picture) drawMinimap(s *game.Step, w *World, p game.Player, page *game.Page, zone circle, corner game.Point, side float64) {
 	c, l, end := page.Screen, levelOf(s), corner.Add(side, side)
-	scale := side / float64(l.Side)
+	scale := side / float64(l.side)
 	place := func(at game.Point) game.Point { return corner.Add(at.X*scale, at.Y*scale) }
 	c.RoundRect(corner.Add(-3, -3), end.Add(3, 3), 6, black.Alpha(0.75))
 	c.Clip(corner, end, func() {

@@ -19,9 +19,9 @@ const (
 	tilePlots = 32
 )
 
-// A Level is the map, and the params of the match.
-type Level struct {
-	Side int32 // the map runs from 0 to this in X and Y
+// A terrain is the map, and the params of the match.
+type terrain struct {
+	side int32 // the map runs from 0 to this in X and Y
 
 	tile      [tilePlots][tilePlots]fixed.Box // by row and column
 	plots     int32                           // along a side; a strip along the far edges may be left over, and has no walls
@@ -29,7 +29,7 @@ type Level struct {
 	squadSize int
 }
 
-func levelOf(s *game.Step) *Level { return s.Level().(*Level) }
+func levelOf(s *game.Step) *terrain { return s.Level().(*terrain) }
 
 func newLevel(s *game.Step) any {
 	side := int32(s.Param("map") * metre)
@@ -37,7 +37,7 @@ func newLevel(s *game.Step) any {
 		side = int32(fixed.Sqrt(int64(max(s.MaxPlayers(), 100))*100*100)) * metre
 	}
 	side = max(side, minSide)
-	l := &Level{Side: side, plots: side / plotSide, damage: int32(s.Param("damage")), squadSize: s.Param("squad")}
+	l := &terrain{side: side, plots: side / plotSide, damage: int32(s.Param("damage")), squadSize: s.Param("squad")}
 	for row := range int32(tilePlots) {
 		for column := range int32(tilePlots) {
 			l.tile[row][column] = newWall(s, fixed.Vec{X: column * plotSide, Y: row * plotSide})
@@ -68,28 +68,28 @@ func newWall(s *game.Step, plot fixed.Vec) fixed.Box {
 // between returns a random number from low to high.
 func between(s *game.Step, low, high int32) int32 { return low + int32(s.Rand(int(high-low)+1)) }
 
-// Squad returns the number of a player's squad, from 1. Players fill the squads in order.
-func (l *Level) Squad(p game.Player) int { return (int(p) + l.squadSize - 1) / l.squadSize }
+// squad returns the number of a player's squad, from 1. Players fill the squads in order.
+func (l *terrain) squad(p game.Player) int { return (int(p) + l.squadSize - 1) / l.squadSize }
 
 // bounds returns the space that nothing leaves.
-func (l *Level) bounds() fixed.Box {
-	return fixed.Box{Max: fixed.Vec{X: l.Side, Y: l.Side, Z: ceiling}}
+func (l *terrain) bounds() fixed.Box {
+	return fixed.Box{Max: fixed.Vec{X: l.side, Y: l.side, Z: ceiling}}
 }
 
 // plot returns the column or row of the plot that holds a coordinate, or of the nearest.
-func (l *Level) plot(coordinate int32) int32 { return min(max(coordinate/plotSide, 0), l.plots-1) }
+func (l *terrain) plot(coordinate int32) int32 { return min(max(coordinate/plotSide, 0), l.plots-1) }
 
 // wallNear returns the only wall that can be within plotMargin of p.
-func (l *Level) wallNear(p fixed.Vec) fixed.Box { return l.wall(l.plot(p.X), l.plot(p.Y)) }
+func (l *terrain) wallNear(p fixed.Vec) fixed.Box { return l.wall(l.plot(p.X), l.plot(p.Y)) }
 
-func (l *Level) wall(column, row int32) fixed.Box {
+func (l *terrain) wall(column, row int32) fixed.Box {
 	const within = tilePlots - 1
 	wall, tile := &l.tile[row&within][column&within], fixed.Vec{X: column &^ within * plotSide, Y: row &^ within * plotSide}
 	return fixed.Box{Min: wall.Min.Add(tile), Max: wall.Max.Add(tile)}
 }
 
-// Walls yields every wall in the rectangle between two corners, and some that are close to it.
-func (l *Level) Walls(a, b fixed.Vec) iter.Seq[fixed.Box] {
+// walls yields every wall in the rectangle between two corners, and some that are close to it.
+func (l *terrain) walls(a, b fixed.Vec) iter.Seq[fixed.Box] {
 	return func(yield func(fixed.Box) bool) {
 		left, right := l.plot(min(a.X, b.X)), l.plot(max(a.X, b.X))
 		for row := l.plot(min(a.Y, b.Y)); row <= l.plot(max(a.Y, b.Y)); row++ {
@@ -103,21 +103,21 @@ func (l *Level) Walls(a, b fixed.Vec) iter.Seq[fixed.Box] {
 }
 
 // cut returns the ray up to the first wall, or to the ground.
-func (l *Level) cut(ray fixed.Ray) fixed.Ray {
+func (l *terrain) cut(ray fixed.Ray) fixed.Ray {
 	if ray.To.Z < 0 {
 		ray.To = ray.From.Add(ray.To.Sub(ray.From).Scale(ray.From.Z, ray.From.Z-ray.To.Z))
 	}
 	// A ray crosses few of the plots in its bounding rectangle, but to pass over the others takes four comparisons.
-	for wall := range l.Walls(ray.From, ray.To) {
+	for wall := range l.walls(ray.From, ray.To) {
 		ray, _ = ray.Cut(wall)
 	}
 	return ray
 }
 
 // openSpot returns a random place on the ground that is well inside the zone, and clear of the walls.
-func (l *Level) openSpot(s *game.Step, z Zone) fixed.Vec {
+func (l *terrain) openSpot(s *game.Step, z circle) fixed.Vec {
 	z.Radius -= z.Radius / 8
-	field := l.bounds().Grow(-l.Side / 32)
+	field := l.bounds().Grow(-l.side / 32)
 	reach := fixed.Vec{X: z.Radius, Y: z.Radius}
 	low, high := field.Clamp(z.Centre.Sub(reach)), field.Clamp(z.Centre.Add(reach))
 	for range 16 {

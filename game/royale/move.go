@@ -38,7 +38,7 @@ var bearings = [3][3]fixed.Angle{
 	{-45 * fixed.Degree, 0, 45 * fixed.Degree},
 }
 
-func (f *Fighter) run(s *game.Step, l *Level, in Input) {
+func (f *Fighter) run(s *game.Step, l *terrain, in Input) {
 	var wish fixed.Vec
 	if in.Forward != 0 || in.Left != 0 {
 		wish = fixed.Heading(in.Yaw+bearings[in.Forward+1][in.Left+1], 0, runSpeed)
@@ -78,7 +78,7 @@ func carry(count *int32, more, parts int32) (whole int32) {
 	return whole
 }
 
-func (f *Fighter) grounded(l *Level) bool {
+func (f *Fighter) grounded(l *terrain) bool {
 	return f.Vel.Z == 0 && (f.Pos.Z == 0 || f.Pos.Z == floor(l.wallNear(f.Pos), f.Pos))
 }
 
@@ -91,7 +91,7 @@ func floor(wall fixed.Box, p fixed.Vec) int32 {
 }
 
 // slide moves along one axis at a time, so a fighter who meets a wall at a slant runs on along it.
-func (f *Fighter) slide(l *Level, by fixed.Vec) {
+func (f *Fighter) slide(l *terrain, by fixed.Vec) {
 	wall := l.wallNear(f.Pos)
 	lowX, highX, lowY, highY := wall.Min.X-girth, wall.Max.X+girth, wall.Min.Y-girth, wall.Max.Y+girth
 	below := f.Pos.Z < wall.Max.Z
@@ -108,14 +108,14 @@ func (f *Fighter) slide(l *Level, by fixed.Vec) {
 }
 
 // room returns how far a coordinate can range, given a wall from low to high that may be in its way.
-func (l *Level) room(at, low, high int32, inTheWay bool) (from, to int32) {
+func (l *terrain) room(at, low, high int32, inTheWay bool) (from, to int32) {
 	switch {
 	case !inTheWay:
-		return girth, l.Side - girth
+		return girth, l.side - girth
 	case at <= low:
 		return girth, low
 	}
-	return high, l.Side - girth
+	return high, l.side - girth
 }
 
 func advance(pos, vel *int32, by, from, to int32) {

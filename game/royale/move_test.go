@@ -20,7 +20,7 @@ var middle = fixed.Vec{X: 16 * plotSide, Y: 16 * plotSide}
 // A yard is a match with no walls and no pickups but those that the test puts there.
 type yard struct {
 	*gametest.Match[World, Input]
-	level *Level
+	level *terrain
 }
 
 func newYard(t *testing.T, settings gametest.Settings) yard {
@@ -68,9 +68,9 @@ func TestJumpIsAsHighAndLongAtAnyTickRateAndNeedsGround(t *testing.T) {
 	for _, tickRate := range tickRates {
 		y := newYard(t, gametest.Settings{TickRate: tickRate})
 		p := y.joinAt("", 0, 0)
-		y.Hold(p, Input{Jump: true})
 		var top int32
 		flight := y.Until(time.Second, func() bool {
+			y.Hold(p, Input{Jump: true}) // pressed anew on each tick
 			top = max(top, y.fighter(p).Pos.Z)
 			return top > 0 && y.fighter(p).Pos.Z == 0
 		})
@@ -85,8 +85,9 @@ func TestNobodyLeavesTheMap(t *testing.T) {
 	y.Hold(p, Input{Forward: 1, Left: 1})
 	y.Run(10 * time.Second)
 	assert.Equal(t, fixed.Vec{X: 5000 - girth, Y: 5000 - girth}, y.fighter(p).Pos)
-	y.Hold(p, Input{Forward: -1, Left: -1, Jump: true})
-	y.Run(15 * time.Second)
+	for range y.Step.Ticks(15 * time.Second) {
+		y.Press(p, Input{Forward: -1, Left: -1, Jump: true})
+	}
 	assert.Equal(t, fixed.Vec{X: girth, Y: girth}, y.fighter(p).Pos.Flat())
 }
 
@@ -105,8 +106,10 @@ func TestRunnerSlidesAlongAWallAndRoundItsEnd(t *testing.T) {
 	y := newYard(t, gametest.Settings{})
 	y.build(300)
 	p := y.joinAt("", 900, 600)
-	y.Hold(p, Input{Forward: 1, Left: 1, Jump: true})
-	y.Until(6*time.Second, func() bool { return y.fighter(p).Pos.X > middle.X+1000 })
+	y.Until(6*time.Second, func() bool {
+		y.Hold(p, Input{Forward: 1, Left: 1, Jump: true})
+		return y.fighter(p).Pos.X > middle.X+1000
+	})
 	assert.Greater(t, y.fighter(p).Pos.Y, middle.Y+2500)
 }
 
@@ -132,7 +135,7 @@ func TestNoBotIsEverInsideAWall(t *testing.T) {
 	for range 600 {
 		m.Tick()
 		for _, f := range m.World.Fighters.All() {
-			for wall := range levelOf(m.Step).Walls(fixed.Vec{}, fixed.Vec{X: 100 * metre, Y: 100 * metre}) {
+			for wall := range levelOf(m.Step).walls(fixed.Vec{}, fixed.Vec{X: 100 * metre, Y: 100 * metre}) {
 				if f.Pos.Z < floor(wall, f.Pos) {
 					require.Failf(t, "inside a wall", "%+v", f)
 				}
@@ -145,9 +148,9 @@ func TestLevelIsAsDenseForAnyNumberOfPlayers(t *testing.T) {
 	for players, side := range map[int]int32{2: 1000, 100: 1000, 1000: 3162, 10_000: 10_000} {
 		m := gametest.New(t, Game, gametest.Settings{MaxPlayers: players})
 		l, squareKm := levelOf(m.Step), float64(side)*float64(side)/1e6
-		assert.Equal(t, side*metre, l.Side)
+		assert.Equal(t, side*metre, l.side)
 		walls := 0
-		for wall := range l.Walls(fixed.Vec{}, l.bounds().Max) {
+		for wall := range l.walls(fixed.Vec{}, l.bounds().Max) {
 			if l.bounds().Contains(wall.Max) && l.wallNear(wall.Min) == wall {
 				walls++
 			}

@@ -19,7 +19,7 @@ func scatterPickups(s *game.Step, w *World) {
 		w.Pickups.Remove(id)
 	}
 	l := levelOf(s)
-	side := int(l.Side / metre)
+	side := int(l.side / metre)
 	for i := range max(side*side/areaPerPickup, s.MaxPlayers()/2, 3) {
 		if !dropPickup(s, w, l.openZone(), i%3 == 0) {
 			break
@@ -27,14 +27,14 @@ func scatterPickups(s *game.Step, w *World) {
 	}
 }
 
-func dropPickup(s *game.Step, w *World, zone Zone, health bool) bool {
+func dropPickup(s *game.Step, w *World, zone circle, health bool) bool {
 	spot := levelOf(s).openSpot(s, zone)
 	_, ok := w.Pickups.Add(game.Nobody, Pickup{X: spot.X, Y: spot.Y, Health: health})
 	return ok
 }
 
 // collect gives a fighter a pickup that they can reach and need. Another like it appears elsewhere in the zone.
-func collect(s *game.Step, w *World, fighter game.ID, pos fixed.Vec, zone Zone) {
+func collect(s *game.Step, w *World, fighter game.ID, pos fixed.Vec, zone circle) {
 	for id, pickup := range w.Pickups.Within(pos.X, pos.Y, pickupReach) {
 		if f := w.Fighters.Edit(fighter); !f.Dead && f.take(pickup) {
 			w.Pickups.Remove(id)

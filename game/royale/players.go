@@ -27,10 +27,10 @@ func join(s *game.Step, w *World, p game.Player) {
 	}
 	w.Profiles.Add(p, Profile{Name: game.NewText32(name), Spoke: s.Tick().Add(-s.Ticks(chatInterval))})
 	if l := levelOf(s); l.squadSize > 1 {
-		s.SetTeam(p, l.Squad(p))
+		s.SetTeam(p, l.squad(p))
 	}
 	if r := w.Round.Get(); r.Phase == Closing {
-		spawn(s, w, p, r.Zone(s))
+		spawn(s, w, p, r.zone(s))
 	}
 	announce(w, p, false)
 }
@@ -43,7 +43,7 @@ func announce(w *World, p game.Player, left bool) {
 }
 
 // spawn gives the player a fresh fighter somewhere in the zone.
-func spawn(s *game.Step, w *World, p game.Player, zone Zone) {
+func spawn(s *game.Step, w *World, p game.Player, zone circle) {
 	fresh := Fighter{Pos: levelOf(s).openSpot(s, zone), Health: fullHealth, Mana: fullMana, EmptyAt: startAmmo}
 	id := w.Fighters.Of(p)
 	if f := w.Fighters.Edit(id); f != nil {
@@ -61,14 +61,14 @@ func spawn(s *game.Step, w *World, p game.Player, zone Zone) {
 // follow keeps a player's profile near their fighter.
 func follow(w *World, p game.Player, pos fixed.Vec) {
 	profile, _ := w.Profiles.Get(w.Profiles.Of(p))
-	if !(Zone{fixed.Vec{X: profile.X, Y: profile.Y}, profileStride}).contains(pos) {
+	if !(circle{fixed.Vec{X: profile.X, Y: profile.Y}, profileStride}).contains(pos) {
 		moved := profileOf(w, p)
 		moved.X, moved.Y = pos.X, pos.Y
 	}
 }
 
 // bury lets a dead player lie for a moment, and then either brings them back or puts them out of the round.
-func bury(s *game.Step, w *World, p game.Player, zone Zone, comesBack bool) {
+func bury(s *game.Step, w *World, p game.Player, zone circle, comesBack bool) {
 	switch profile, _ := w.Profiles.Get(w.Profiles.Of(p)); {
 	case s.Tick().Sub(profile.Died) < s.Ticks(respawnTime):
 	case comesBack:
@@ -91,7 +91,7 @@ func seatSpectators(s *game.Step, w *World, anyone game.ID) {
 func worthWatching(s *game.Step, w *World, p game.Player, anyone game.ID) game.ID {
 	l := levelOf(s)
 	for i := range l.squadSize {
-		if mate := w.Fighters.Of(game.Player(l.Squad(p)*l.squadSize - i)); alive(w, mate) {
+		if mate := w.Fighters.Of(game.Player(l.squad(p)*l.squadSize - i)); alive(w, mate) {
 			return mate
 		}
 	}

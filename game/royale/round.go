@@ -44,56 +44,56 @@ const (
 	beatsPerSecond = 10
 )
 
-// A Zone is the circle outside which fighters lose health.
-type Zone struct {
+// A circle is the shape of the zone, outside which fighters lose health.
+type circle struct {
 	Centre fixed.Vec
 	Radius int32
 }
 
-func (z Zone) contains(p fixed.Vec) bool {
+func (z circle) contains(p fixed.Vec) bool {
 	gap := p.Flat().Sub(z.Centre)
 	return gap.Dot(gap) < int64(z.Radius)*int64(z.Radius)
 }
 
-// Zone returns the zone at the step's tick.
-func (r Round) Zone(s *game.Step) Zone {
+// zone returns the zone at the step's tick.
+func (r Round) zone(s *game.Step) circle {
 	l, elapsed := levelOf(s), max(s.Tick().Sub(r.Since), 0)
-	open, last := l.openZone(), Zone{fixed.Vec{X: r.X, Y: r.Y}, l.finalRadius()}
+	open, last := l.openZone(), circle{fixed.Vec{X: r.X, Y: r.Y}, l.finalRadius()}
 	switch {
 	case l.damage == 0:
 		return open
 	case r.Phase == Closing:
 		return open.toward(last, elapsed, s.Ticks(l.closingTime()))
 	case r.Phase == Final:
-		return last.toward(Zone{Centre: last.Centre}, elapsed, s.Ticks(finalTime))
+		return last.toward(circle{Centre: last.Centre}, elapsed, s.Ticks(finalTime))
 	}
-	return Zone{Centre: last.Centre}
+	return circle{Centre: last.Centre}
 }
 
-func (z Zone) toward(end Zone, part, whole int) Zone {
+func (z circle) toward(end circle, part, whole int) circle {
 	part = min(part, whole)
-	return Zone{
+	return circle{
 		Centre: z.Centre.Add(end.Centre.Sub(z.Centre).Scale(int32(part), int32(whole))),
 		Radius: z.Radius + int32(int64(end.Radius-z.Radius)*int64(part)/int64(whole)),
 	}
 }
 
 // openZone just covers the map.
-func (l *Level) openZone() Zone {
-	middle := fixed.Vec{X: l.Side / 2, Y: l.Side / 2}
-	return Zone{middle, middle.Len() + 1}
+func (l *terrain) openZone() circle {
+	middle := fixed.Vec{X: l.side / 2, Y: l.side / 2}
+	return circle{middle, middle.Len() + 1}
 }
 
-func (l *Level) finalRadius() int32 { return min(finalRadius, l.Side/3) }
+func (l *terrain) finalRadius() int32 { return min(finalRadius, l.side/3) }
 
-func (l *Level) closingTime() time.Duration {
+func (l *terrain) closingTime() time.Duration {
 	return max(shortestClosing, time.Duration((l.openZone().Radius-l.finalRadius())/closingSpeed)*time.Second)
 }
 
 // roomIn returns how many players may be in the round. It falls with the zone's area, so those who are left have
 // as much company, and the server as much work for each client, as at the start.
-func roomIn(s *game.Step, z Zone) int {
-	radius, side := int64(z.Radius/metre), int64(levelOf(s).Side/metre)
+func roomIn(s *game.Step, z circle) int {
+	radius, side := int64(z.Radius/metre), int64(levelOf(s).side/metre)
 	return spareRoom + int(int64(s.MaxPlayers())*radius*radius*22/(7*side*side))
 }
 
@@ -101,7 +101,7 @@ func startRound(s *game.Step, w *World) {
 	l, r := levelOf(s), w.Round.Edit()
 	r.Number++
 	r.Phase, r.Since = Closing, s.Tick()
-	r.X, r.Y = between(s, l.Side*3/8, l.Side*5/8), between(s, l.Side*3/8, l.Side*5/8)
+	r.X, r.Y = between(s, l.side*3/8, l.side*5/8), between(s, l.side*3/8, l.side*5/8)
 	scatterPickups(s, w)
 	for id := range w.Bolts.All() {
 		w.Bolts.Remove(id)
@@ -124,7 +124,7 @@ func update(s *game.Step, w *World) {
 // referee does what need not happen on every tick.
 func referee(s *game.Step, w *World) {
 	l, r := levelOf(s), w.Round.Edit()
-	zone := r.Zone(s)
+	zone := r.zone(s)
 	room := roomIn(s, zone)
 	var living census
 	for id, f := range w.Fighters.All() {
@@ -141,7 +141,7 @@ func referee(s *game.Step, w *World) {
 	}
 	for id, f := range w.Fighters.All() {
 		if !f.Dead {
-			living.add(id, l.Squad(w.Fighters.Owner(id)))
+			living.add(id, l.squad(w.Fighters.Owner(id)))
 		}
 	}
 	r.Alive = living.count

@@ -13,7 +13,7 @@ import (
 	"github.com/tickwire/tickwire/game/gametest"
 )
 
-func (y yard) zone() Zone { return y.World.Round.Get().Zone(y.Step) }
+func (y yard) zone() circle { return y.World.Round.Get().zone(y.Step) }
 
 func (y yard) kill(p game.Player) {
 	y.fighter(p).Health = 1
@@ -29,7 +29,7 @@ func (y yard) skipTo(phase Phase, age time.Duration) {
 func TestZoneClosesFromTheWholeMapToNothingAndCanBeOutrun(t *testing.T) {
 	y := newYard(t, gametest.Settings{TickRate: 10})
 	last := y.zone()
-	assert.True(t, last.contains(fixed.Vec{}) && last.contains(fixed.Vec{X: y.level.Side, Y: y.level.Side}))
+	assert.True(t, last.contains(fixed.Vec{}) && last.contains(fixed.Vec{X: y.level.side, Y: y.level.side}))
 	for y.World.Round.Get().Phase == Closing {
 		y.Tick()
 		zone := y.zone()

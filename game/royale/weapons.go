@@ -86,7 +86,7 @@ func (f *Fighter) cast(s *game.Step, w *World, p game.Player, wanted bool, elaps
 
 // flyBolts belongs to Move and not to Physics, because a client knows exactly how many inputs it has made since
 // a cast, but can only guess at ticks.
-func flyBolts(s *game.Step, w *World, l *Level, p game.Player, elapsed int32) {
+func flyBolts(s *game.Step, w *World, l *terrain, p game.Player, elapsed int32) {
 	id := w.Bolts.Of(p)
 	b := w.Bolts.Edit(id)
 	if b == nil {
@@ -112,7 +112,7 @@ func strike(s *game.Step, w *World) {
 		caster, path := w.Bolts.Owner(id), fixed.Ray{From: b.Swept, To: b.Pos}
 		var victim game.ID
 		for other, f := range w.Fighters.Within(b.Pos.X, b.Pos.Y, b.Pos.Sub(b.Swept).Len()+2*(boltRadius+bodyReach)) {
-			if f.Dead || l.Squad(w.Fighters.Owner(other)) == l.Squad(caster) {
+			if f.Dead || l.squad(w.Fighters.Owner(other)) == l.squad(caster) {
 				continue
 			}
 			if shorter, touches := path.Cut(f.column(bodyReach, 0, height).Grow(boltRadius)); touches {
@@ -128,7 +128,7 @@ func strike(s *game.Step, w *World) {
 // hurt takes health from a fighter, unless they are gone, dead already, or of the attacker's squad.
 func hurt(s *game.Step, w *World, attacker game.Player, id game.ID, cause Cause) {
 	l, f, victim := levelOf(s), w.Fighters.Edit(id), w.Fighters.Owner(id)
-	if f == nil || f.Dead || l.Squad(attacker) == l.Squad(victim) {
+	if f == nil || f.Dead || l.squad(attacker) == l.squad(victim) {
 		return
 	}
 	if attacker != game.Nobody {

@@ -149,11 +149,13 @@ func TestSpellWaitsForItsCoolDownAndForMana(t *testing.T) {
 	for _, tickRate := range tickRates {
 		y := newYard(t, gametest.Settings{TickRate: tickRate})
 		p := y.joinAt("", 0, 0)
-		y.Hold(p, Input{Cast: true})
-		y.Tick()
+		y.Press(p, Input{Cast: true})
 		nextCast := func() float64 {
 			last := y.World.Bolts.Of(p)
-			return y.Until(time.Minute, func() bool { return y.World.Bolts.Of(p) != 0 && y.World.Bolts.Of(p) != last }).Seconds()
+			return y.Until(time.Minute, func() bool {
+				y.Hold(p, Input{Cast: true}) // pressed anew on each tick
+				return y.World.Bolts.Of(p) != 0 && y.World.Bolts.Of(p) != last
+			}).Seconds()
 		}
 		assert.InDelta(t, 2, nextCast(), 0.01, "the cool-down")
 		assert.InDelta(t, 8, nextCast(), 0.2, "mana, of which 2 s had come back")

@@ -276,6 +276,13 @@ func (m *Match) CheckMoves() {
 	}
 }
 
+// CheckAsking notes in Mistakes, under CheckMoves, that a running Move has called a method which only the server answers.
+func (m *Match) CheckAsking(method string) {
+	if m != nil && m.World.mover != 0 && m.World.OnStray != nil {
+		m.mistake(mistake{"Step", method, "Move called %s.%s, which is zero on a client: copy it into a row in Join"})
+	}
+}
+
 type mistake struct{ where, what, format string }
 
 func (m *Match) mistake(k mistake) {

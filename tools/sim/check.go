@@ -22,7 +22,8 @@ type T interface {
 // perfect one. It does so twice, side by side, and fails the test if:
 //
 //   - the two matches ever differ, as they do when the rules use a map's order, the clock, math/rand or a global;
-//   - the game panics, sets a field outside its range, or has a Move that writes what its player does not predict;
+//   - the game panics, sets a field outside its range, or has a Move that writes what its player does not predict,
+//     or asks for a name, a team or an account;
 //   - a bot cannot join, or is dropped.
 func Check(t T, rules game.Rules, link string) {
 	t.Helper()
