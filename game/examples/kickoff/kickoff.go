@@ -1,12 +1,11 @@
-// Package kickoff is football with karts and a shop. It shows the parts of the API that a shooter does not need.
+// Package kickoff is football with karts and a shop. Read it for what a shooter does not show:
 //
-//   - Teams: [game.Step.SetTeam], and a field that only teammates are sent.
-//   - A ball that nobody owns and every client predicts: the tag shared, a kick in Move, and Physics.
-//   - A vehicle: [game.Table.SetOwner] hands it, and the prediction of it, to its driver.
-//   - An inventory: a table tagged owner, whose rows Move uses up.
-//   - Requests with replies: [game.OnRequest] and [game.Replies].
+//   - teams, in kickoff.go;
+//   - a ball that every client predicts, in ball.go;
+//   - a vehicle that changes hands, in kart.go;
+//   - an inventory that only its owner is sent, and requests with replies, in shop.go.
 //
-// Lengths are in centimetres. The command in tools/examples/kickoff runs it, and docs/games.md has the rules.
+// Lengths are in centimetres from the centre spot, speeds in centimetres a second, and timers in milliseconds.
 package kickoff
 
 import (
@@ -14,108 +13,158 @@ import (
 	"github.com/tickwire/tickwire/game/fixed"
 )
 
-// Game is kickoff.
+// Game is the rules.
 var Game = game.Game[World, Input]{
-	Name: "kickoff", Version: "1", UnitsPerMetre: 100,
-	Params: []game.Param{{Name: "goals", Usage: "goals that win the match; 0 plays on for ever", Max: 99}},
-	Start:  start, Join: join, Leave: getOut,
-	Move: move, Physics: roll, Act: getInOrOut, Update: update,
-	Commands: []game.Command[World]{game.OnRequest(buy), game.OnRequest(sell)},
-	Bot:      newBot, Controls: controls, Draw: draw,
+	Name:          "kickoff",
+	UnitsPerMetre: 100,
+	Params:        []game.Param{{Name: "goals", Usage: "how many goals win the match; with 0 it never ends", Max: maxGoals}},
+	Start:         start,
+	Join:          join,
+	Leave:         leave,
+	Move:          move,
+	Physics:       rollBall,
+	Act:           act,
+	Update:        update,
+	Commands:      []game.Command[World]{game.OnRequest(buy), game.OnRequest(sell)},
+	Bot:           newBot,
+	Controls:      controls,
+	Draw:          draw,
 }
 
-// World is the state of a match.
+// World is all the state of a match.
 type World struct {
-	Runners game.Table[Runner] `net:"perplayer=1"`
-	Karts   game.Table[Kart]   `net:"cap=2"`
-	Ball    game.Single[Ball]  `net:"shared,priority=50"`
-	Items   game.Table[Item]   `net:"perplayer=3,owner"`
-	Score   game.Single[Score]
-
-	Kicks game.Events[Kick]
-	Goals game.Events[Goal]
+	Athletes game.Table[Athlete] `net:"perplayer=1"`
+	Karts    game.Table[Kart]    `net:"cap=2"`
+	Items    game.Table[Item]    `net:"perplayer=3,owner"`
+	Ball     game.Single[Ball]   `net:"shared"`
+	Score    game.Single[Score]
+	Kicks    game.Events[Kick]
+	Goals    game.Events[Goal]
 }
 
-// Input is what a player does in one tick.
+// Input is what a player does on one tick.
 type Input struct {
-	// DX and DY are the way to run, or to steer.
+	// DX and DY are the way to run or to drive.
 	DX, DY int8 `net:"min=-1,max=1"`
 	Kick   bool `net:"edge"`
-	Door   bool `net:"edge"` // get into a kart, or out
-	Drink  bool `net:"edge"`
+	// Door gets into a kart, or out of it.
+	Door bool `net:"edge"`
+	// Drink takes a tonic from the bag.
+	Drink bool `net:"edge"`
 }
 
-// A Body is something that moves on the pitch.
-type Body struct {
-	X      int32 `net:"min=0,max=8000,lerp,rate=VX"`
-	Y      int32 `net:"min=0,max=5000,lerp,rate=VY"`
-	VX, VY int32 `net:"min=-4000,max=4000"`
-}
+func (in Input) way() fixed.Vec { return fixed.Vec{X: int32(in.DX), Y: int32(in.DY)} }
 
-// A Runner is a player.
-type Runner struct {
-	Body
-	// Team is copied here because a client is not told [game.Step.Team]. Team 1 defends X = 0.
-	Team int8 `net:"min=1,max=2"`
-	// Sprint is how many milliseconds are left of a tonic.
-	Sprint int32 `net:"min=0,max=3000,owner"`
-	Coins  int32 `net:"min=0,max=99,team"`
-}
+// A Team is Red or Blue.
+type Team uint8
 
-// A Kart belongs to its driver, or to nobody.
-type Kart struct {
-	Body
-	Yaw fixed.Angle `net:"min=0,max=3599,angle"`
-}
-
-// Ball is the ball.
-type Ball struct {
-	Body
-	Touched game.Player // last
-}
-
-// An Item is in its owner's bag.
-type Item struct {
-	Kind Kind `net:"max=1"`
-}
-
-// A Kind is a kind of item.
-type Kind uint8
-
-// The kinds of item.
+// Red attacks the goal on the right, and Blue that on the left.
 const (
-	Tonic Kind = iota // drunk for a sprint
-	Boots             // used up by the next kick, which they make harder
+	Red Team = iota
+	Blue
 )
 
-// Score holds the goals of teams 1 and 2.
-type Score struct{ Goals [2]uint16 }
-
-// A Kick comes from Move, so the kicker hears it at once.
-type Kick struct{ By game.Player }
-
-// A Goal counts for a team.
-type Goal struct {
-	Team int8 `net:"min=1,max=2"`
-	By   game.Player
-}
-
-const length, width, goalWidth = 8000, 5000, 2000
-
-var centre = fixed.Vec{X: length / 2, Y: width / 2}
-
-func (b Body) pos() fixed.Vec { return fixed.Vec{X: b.X, Y: b.Y} }
-func (b Body) vel() fixed.Vec { return fixed.Vec{X: b.VX, Y: b.VY} }
-
-// advance moves the body for one tick at a new velocity. It keeps the given percentage of that after a bounce.
-func (b *Body) advance(s *game.Step, vel fixed.Vec, bounce int32) {
-	b.X, b.VX = confine(b.X+s.PerTick(vel.X), vel.X, length, bounce)
-	b.Y, b.VY = confine(b.Y+s.PerTick(vel.Y), vel.Y, width, bounce)
-}
-
-func confine(pos, vel, size, bounce int32) (int32, int32) {
-	if pos < 0 || pos > size {
-		return min(max(pos, 0), size), -vel * bounce / 100
+// target returns the middle of the goal that the team attacks.
+func (t Team) target() fixed.Vec {
+	if t == Red {
+		return fixed.Vec{X: halfLength}
 	}
-	return pos, vel
+	return fixed.Vec{X: -halfLength}
+}
+
+// Score counts each team's goals.
+type Score struct {
+	Goals [2]int16 `net:"min=0,max=999"`
+}
+
+// A Goal has just been scored for a team.
+type Goal struct {
+	For Team `net:"max=1"`
+}
+
+const (
+	halfLength, halfWidth = 3000, 1800
+	halfGoal              = 500
+	maxGoals              = 999
+)
+
+var pitch = fixed.Box{Min: fixed.Vec{X: -halfLength, Y: -halfWidth}, Max: fixed.Vec{X: halfLength, Y: halfWidth}}
+
+// travel returns how far a velocity goes in this step.
+func travel(s *game.Step, vel fixed.Vec) fixed.Vec {
+	return fixed.Vec{X: s.PerTick(vel.X), Y: s.PerTick(vel.Y)}
+}
+
+func start(_ *game.Step, w *World) {
+	w.Karts.Add(game.Nobody, Kart{Pos: fixed.Vec{Y: -halfWidth + 200}, Heading: 90 * fixed.Degree})
+	w.Karts.Add(game.Nobody, Kart{Pos: fixed.Vec{Y: halfWidth - 200}, Heading: 270 * fixed.Degree})
+}
+
+// join puts the newcomer in the smaller team, in its own half.
+func join(s *game.Step, w *World, p game.Player) {
+	var size [2]int
+	for _, a := range w.Athletes.All() {
+		size[a.Team]++
+	}
+	team := Red
+	if size[Blue] < size[Red] {
+		team = Blue
+	}
+	s.SetTeam(p, 1+int(team)) // to the engine, team 0 is none
+	home := fixed.Vec{X: -team.target().X / 2, Y: int32(s.Rand(halfWidth) - halfWidth/2)}
+	w.Athletes.Add(p, Athlete{Pos: home, Team: team, Name: game.NewText32(s.Name(p))})
+}
+
+// leave hands back the player's kart, which would otherwise be removed with their other rows.
+func leave(_ *game.Step, w *World, p game.Player) { park(w, p) }
+
+// move is predicted, so it writes only the player's own rows and the ball.
+func move(s *game.Step, w *World, p game.Player, in Input) {
+	me := w.Athletes.Edit(w.Athletes.Of(p))
+	if me == nil {
+		return
+	}
+	me.Sprint = max(me.Sprint-s.PerTick(1000), 0)
+	if in.Drink && take(w, p, Tonic) {
+		me.Sprint = sprintTime
+	}
+	if kart := w.Karts.Edit(w.Karts.Of(p)); kart != nil {
+		kart.drive(s, in.way())
+		me.Pos, me.Vel = kart.Pos, kart.Vel
+		bump(w, *kart)
+		return
+	}
+	me.run(s, in.way())
+	if in.Kick {
+		kick(w, p, me.Pos, in.way())
+	}
+}
+
+// act runs on the server alone, which settles who gets a kart that two players reach.
+func act(_ *game.Step, w *World, p game.Player, in Input) {
+	if in.Door && !park(w, p) {
+		board(w, p)
+	}
+}
+
+func update(s *game.Step, w *World) {
+	coast(s, w)
+	if int(s.Tick())%s.Ticks(payEvery) == 0 {
+		pay(w)
+	}
+	if team, ok := w.Ball.Get().scoresFor(); ok {
+		score(s, w, team)
+	}
+}
+
+// score counts a goal, and puts the ball back on the centre spot. The result of the match is the winning [Team].
+func score(s *game.Step, w *World, team Team) {
+	goals := &w.Score.Edit().Goals[team]
+	*goals = min(*goals+1, maxGoals)
+	w.Goals.Emit(game.Nobody, Goal{For: team})
+	*w.Ball.Edit() = Ball{}
+	w.Ball.Teleport()
+	if int(*goals) == s.Param("goals") {
+		s.End(team)
+	}
 }

@@ -1,151 +1,240 @@
 package kickoff
 
 import (
-	"slices"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
 	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/game/fixed"
 	"github.com/tickwire/tickwire/game/gametest"
 )
 
-type pitch struct{ *gametest.Match[World, Input] }
+// A scene is a match with ways to arrange it.
+type scene struct{ *gametest.Match[World, Input] }
 
-func newPitch(t *testing.T) pitch { return pitch{gametest.New(t, Game, gametest.Settings{})} }
+func newScene(t *testing.T) scene { return scene{gametest.New(t, Game, gametest.Settings{})} }
 
-func (m pitch) runner(p game.Player) *Runner { return m.World.Runners.Edit(m.World.Runners.Of(p)) }
+func (m scene) athlete(p game.Player) *Athlete { return m.World.Athletes.Edit(m.World.Athletes.Of(p)) }
 
-func (m pitch) joinAt(x, y int32) game.Player {
-	p := m.Join("")
-	m.runner(p).Body = Body{X: x, Y: y}
+func (m scene) joinAt(x, y int32) game.Player {
+	p := m.Join("Ann")
+	m.athlete(p).Pos = fixed.Vec{X: x, Y: y}
 	return p
 }
 
-func TestNewcomerJoinsTheSmallerTeam(t *testing.T) {
-	m := newPitch(t)
-	a, b, c := m.Join(""), m.Join(""), m.Join("")
-	assert.Equal(t, []int{1, 2, 1}, []int{m.Step.Team(a), m.Step.Team(b), m.Step.Team(c)})
-	m.Leave(b)
-	assert.EqualValues(t, 2, m.runner(m.Join("")).Team)
-}
+// kartY is where one of the karts starts, on the halfway line. It faces up the screen.
+const kartY = halfWidth - 200
 
-func TestKickNeedsReachAndTheBallRollsToAStop(t *testing.T) {
-	m := newPitch(t)
-	far, near := m.joinAt(centre.X-200, centre.Y), m.joinAt(centre.X-100, centre.Y)
-	m.Press(far, Input{DX: 1, Kick: true})
-	assert.Equal(t, centre, m.World.Ball.Get().pos())
-	m.Press(near, Input{DX: 1, Kick: true})
-	assert.Equal(t, []Kick{{By: near}}, slices.Collect(m.World.Kicks.All()))
-	m.Run(3 * time.Second)
-	assert.Zero(t, m.World.Ball.Get().vel())
-	assert.InDelta(t, centre.X+kickSpeed*kickSpeed/(2*ballDrag), m.World.Ball.Get().X, 30)
-}
-
-func TestBallScoresBetweenThePostsAndBouncesBesideThem(t *testing.T) {
-	m := pitch{gametest.New(t, Game, gametest.Settings{Params: map[string]int{"goals": 2}})}
-	shoot := func(x, y, vx int32) {
-		m.World.Ball.Edit().Body = Body{X: x, Y: y, VX: vx}
-		m.Run(time.Second / 2)
-	}
-	shoot(100, centre.Y+goalWidth, -2000)
-	assert.Positive(t, m.World.Ball.Get().VX)
-	shoot(100, centre.Y, -2000)
-	shoot(length-100, centre.Y, 2000)
-	assert.Equal(t, Score{[2]uint16{1, 1}}, m.World.Score.Get())
-	assert.Equal(t, Body{X: centre.X, Y: centre.Y}, m.World.Ball.Get().Body)
-	_, ended := m.Result()
-	assert.False(t, ended)
-	shoot(100, centre.Y, -2000)
-	result, _ := m.Result()
-	assert.Equal(t, Result{Winner: 2, Score: Score{[2]uint16{1, 2}}}, result)
-}
-
-func TestKartTakesOneDriverCarriesThemAndCoastsWhenTheyGetOut(t *testing.T) {
-	m := newPitch(t)
-	driver, late, distant := m.joinAt(centre.X, 600), m.joinAt(centre.X, 600), m.joinAt(0, 0)
-	for _, p := range []game.Player{distant, driver, late} {
-		m.Press(p, Input{Door: true})
-	}
-	id := m.World.Karts.Of(driver)
-	require.NotZero(t, id)
-	assert.Zero(t, m.World.Karts.Of(late)+m.World.Karts.Of(distant))
-
-	m.Hold(driver, Input{DX: 1})
-	m.Run(time.Second)
-	kart := m.World.Karts.Edit
-	assert.EqualValues(t, kartSpeed, kart(id).VX)
-	assert.Equal(t, kart(id).Body, m.runner(driver).Body)
-
-	m.Hold(driver, Input{})
-	m.Press(driver, Input{Door: true})
-	m.Run(2 * time.Second)
-	assert.Equal(t, game.Nobody, m.World.Karts.Owner(id))
-	assert.Zero(t, kart(id).vel())
-	assert.Greater(t, kart(id).X, m.runner(driver).X+kartReach)
-}
-
-func TestKartBumpsTheBallAndOutlastsItsDriver(t *testing.T) {
-	m := newPitch(t)
-	p := m.joinAt(centre.X, 500)
+func (m scene) joinDriving() game.Player {
+	p := m.joinAt(0, kartY)
 	m.Press(p, Input{Door: true})
-	m.World.Karts.Edit(m.World.Karts.Of(p)).Yaw = 900
-	m.Hold(p, Input{DY: 1})
-	m.Until(3*time.Second, func() bool { return m.World.Ball.Get().Touched == p })
-	assert.Greater(t, m.World.Ball.Get().VY, int32(kartSpeed))
-	m.Leave(p)
-	assert.Equal(t, 2, m.World.Karts.Len())
+	return p
 }
 
-func TestShopAnswersEachRequest(t *testing.T) {
-	m := newPitch(t)
-	p, thief := m.Join(""), m.Join("")
-	boots := m.Send(p, Buy{Boots}).(Receipt)
-	assert.Equal(t, Receipt{Item: m.World.Items.Of(p), Coins: 1}, boots)
-	assert.Equal(t, Receipt{Refusal: TooDear, Coins: 1}, m.Send(p, Buy{Tonic}))
-	assert.Equal(t, Receipt{Refusal: NotYours, Coins: 5}, m.Send(thief, Sell{boots.Item}))
-	assert.Equal(t, Receipt{Item: boots.Item, Coins: 3}, m.Send(p, Sell{boots.Item}))
-	assert.Equal(t, Receipt{Refusal: NotYours, Coins: 3}, m.Send(p, Sell{boots.Item}))
-
-	m.Run(5 * wageInterval)
-	for range bagSize {
-		assert.Equal(t, None, m.Send(p, Buy{Tonic}).(Receipt).Refusal)
+func TestANewcomerJoinsTheSmallerTeam(t *testing.T) {
+	m := newScene(t)
+	ann, bob, cy := m.Join("Ann"), m.Join("Bob"), m.Join("Cy")
+	if m.athlete(ann).Team != Red || m.athlete(bob).Team != Blue || m.athlete(cy).Team != Red {
+		t.Fatal("the teams do not alternate")
 	}
-	assert.Equal(t, Receipt{Refusal: BagFull, Coins: 2}, m.Send(p, Buy{Tonic}))
+	if m.Step.Team(ann) != m.Step.Team(cy) || m.Step.Team(ann) == m.Step.Team(bob) {
+		t.Error("the engine has other teams than the rows")
+	}
+	m.Leave(ann)
+	m.Leave(cy)
+	if dee := m.athlete(m.Join("Dee")); dee.Team != Red || dee.Pos.X >= 0 || dee.Name.String() != "Dee" {
+		t.Errorf("with Red empty, the newcomer is %+v", dee)
+	}
 }
 
-func TestItemsWorkOnce(t *testing.T) {
-	m := newPitch(t)
-	p := m.joinAt(centre.X, centre.Y)
-	m.World.Items.Add(p, Item{Boots})
-	m.World.Items.Add(p, Item{Tonic})
-	for _, speed := range []int32{bootSpeed, kickSpeed} {
-		m.Press(p, Input{DY: 1, Kick: true})
-		assert.InDelta(t, speed, m.World.Ball.Get().VY, 15)
+func TestRunningIsTheSameAtAnyTickRate(t *testing.T) {
+	for _, rate := range []int{20, 60, 144} {
+		m := scene{gametest.New(t, Game, gametest.Settings{TickRate: rate})}
+		ann := m.joinAt(-2000, 0)
+		m.Hold(ann, Input{DX: 1})
+		m.Run(time.Second)
+		from := m.athlete(ann).Pos.X
+		m.Run(time.Second)
+		if ran := m.athlete(ann).Pos.X - from; ran != runSpeed {
+			t.Errorf("at %d ticks a second, a second's run is %d", rate, ran)
+		}
 	}
-	m.Hold(p, Input{DX: -1, Drink: true})
-	m.Run(2 * time.Second)
-	assert.EqualValues(t, -sprintSpeed, m.runner(p).VX)
+}
+
+func TestAKickNeedsTheBallWithinReach(t *testing.T) {
+	m := newScene(t)
+	m.Press(m.joinAt(-kickReach-1, 0), Input{Kick: true})
+	if ball := m.World.Ball.Get(); ball != (Ball{}) {
+		t.Fatalf("a kick from afar made the ball %+v", ball)
+	}
+	m.Press(m.joinAt(-kickReach, 0), Input{Kick: true})
+	if vel := m.World.Ball.Get().Vel; vel.X < kickSpeed-20 || vel.Y != 0 {
+		t.Errorf("a standing kick from the left gave %+v", vel)
+	}
+	m.Press(m.joinAt(0, 0), Input{DY: 1, Kick: true})
+	if vel := m.World.Ball.Get().Vel; vel.X != 0 || vel.Y < kickSpeed-20 {
+		t.Errorf("a kick while running down gave %+v", vel)
+	}
+}
+
+func TestTheBallBouncesAndComesToRest(t *testing.T) {
+	m := newScene(t)
+	m.Join("Ann")
+	*m.World.Ball.Edit() = Ball{Pos: fixed.Vec{X: halfLength - 100, Y: halfWidth - 100}, Vel: fixed.Vec{X: 900, Y: 900}}
+	m.Until(3*time.Second, func() bool { return m.World.Ball.Get().Vel == fixed.Vec{} })
+	if pos := m.World.Ball.Get().Pos; pos.X > halfLength-500 || pos.Y > halfWidth-500 || m.World.Score.Get() != (Score{}) {
+		t.Errorf("out of the corner, the ball is at %+v and the score %v", pos, m.World.Score.Get())
+	}
+}
+
+func TestGoalsCountAndEndTheMatch(t *testing.T) {
+	m := gametest.New(t, Game, gametest.Settings{Params: map[string]int{"goals": 2}})
+	m.Join("Ann")
+	for i, team := range []Team{Blue, Red, Blue} {
+		if _, ended := m.Result(); ended {
+			t.Fatalf("the match ended after %d goals", i)
+		}
+		m.World.Ball.Edit().Vel = team.target().Resize(bootsSpeed)
+		m.Until(2*time.Second, func() bool {
+			for goal := range m.World.Goals.All() {
+				return goal.For == team
+			}
+			return false
+		})
+		if ball := m.World.Ball.Get(); ball != (Ball{}) {
+			t.Errorf("after a goal the ball is %+v", ball)
+		}
+	}
+	if winner, _ := m.Result(); winner != Blue || m.World.Score.Get().Goals != [2]int16{Red: 1, Blue: 2} {
+		t.Errorf("the winner is %v, at %v", winner, m.World.Score.Get())
+	}
+}
+
+func TestAKartIsEnteredDrivenAndLeft(t *testing.T) {
+	m := newScene(t)
+	ann := m.joinAt(doorReach+1, kartY)
+	if m.Press(ann, Input{Door: true}); m.World.Karts.Of(ann) != 0 {
+		t.Fatal("Ann got in from afar")
+	}
+	m.athlete(ann).Pos.X = doorReach
+	m.Press(ann, Input{Door: true})
+	id := m.World.Karts.Of(ann)
+	if id == 0 || !m.Teleported(m.World.Athletes.Of(ann)) {
+		t.Fatal("Ann was not put in the kart")
+	}
+
+	m.Hold(ann, Input{DX: 1})
 	m.Run(1500 * time.Millisecond)
-	assert.EqualValues(t, -runSpeed, m.runner(p).VX)
-	assert.Zero(t, m.World.Items.Len())
+	if kart, _ := m.World.Karts.Get(id); kart.Vel != (fixed.Vec{X: kartSpeed}) || m.athlete(ann).Pos != kart.Pos {
+		t.Fatalf("the kart is %+v, and Ann at %+v", kart, m.athlete(ann).Pos)
+	}
+
+	m.Press(ann, Input{Door: true})
+	m.Hold(ann, Input{})
+	m.Run(time.Second)
+	if kart, _ := m.World.Karts.Get(id); kart.Vel != (fixed.Vec{}) || kart.Pos.X < m.athlete(ann).Pos.X+doorReach {
+		t.Errorf("after Ann got out the kart is %+v, and she is at %+v", kart, m.athlete(ann).Pos)
+	}
+}
+
+func TestAKartHasOneDriverAndOutlastsThem(t *testing.T) {
+	m := newScene(t)
+	ann, bob := m.joinDriving(), m.joinDriving()
+	id := m.World.Karts.Of(ann)
+	if id == 0 || m.World.Karts.Of(bob) != 0 {
+		t.Fatal("the first to the kart does not have it alone")
+	}
+	m.Leave(ann)
+	if m.Press(bob, Input{Door: true}); m.World.Karts.Of(bob) != id {
+		t.Error("the kart did not stay for Bob")
+	}
+}
+
+func TestAKartBumpsTheBall(t *testing.T) {
+	m := newScene(t)
+	m.Hold(m.joinDriving(), Input{DY: -1})
+	m.Until(2*time.Second, func() bool { return m.World.Ball.Get().Vel.Y < -kartSpeed })
+}
+
+func TestEveryoneEarnsACoinEveryTwoSeconds(t *testing.T) {
+	m := newScene(t)
+	poor, rich := m.Join("Ann"), m.Join("Bob")
+	m.athlete(rich).Coins = maxCoins - 1
+	m.Run(6 * time.Second)
+	if a, b := m.athlete(poor).Coins, m.athlete(rich).Coins; a != 3 || b != maxCoins {
+		t.Errorf("they have %d and %d coins", a, b)
+	}
+}
+
+func TestTheShopAnswersEveryRequest(t *testing.T) {
+	m := newScene(t)
+	ann := m.Join("Ann")
+	m.athlete(ann).Coins = 9
+	m.World.Items.Add(m.Join("Bob"), Item{Tonic}) // which is not hers to sell
+	for _, step := range []struct {
+		request any
+		want    Receipt
+		coins   int16
+		items   int
+	}{
+		{Sell{Tonic}, Receipt{NotInBag, Tonic}, 9, 0},
+		{Buy{Boots}, Receipt{Bought, Boots}, 5, 1},
+		{Buy{Tonic}, Receipt{Bought, Tonic}, 3, 2},
+		{Buy{Boots}, Receipt{TooDear, Boots}, 3, 2},
+		{Buy{Tonic}, Receipt{Bought, Tonic}, 1, 3},
+		{Buy{Tonic}, Receipt{BagFull, Tonic}, 1, 3},
+		{Sell{Boots}, Receipt{Sold, Boots}, 3, 2},
+	} {
+		got := m.Send(ann, step.request)
+		if coins, items := m.athlete(ann).Coins, carried(m.World, ann); got != step.want || coins != step.coins || items != step.items {
+			t.Fatalf("%#v gave %+v, and left %d coins and %d items", step.request, got, coins, items)
+		}
+	}
+}
+
+func TestATonicGivesASprintOnce(t *testing.T) {
+	m := newScene(t)
+	ann := m.joinAt(-halfLength, 500)
+	m.World.Items.Add(ann, Item{Tonic})
+	m.Hold(ann, Input{DX: 1})
+	for _, want := range []int32{sprintSpeed, runSpeed} {
+		m.Press(ann, Input{Drink: true})
+		m.Run(2900 * time.Millisecond)
+		if speed := m.athlete(ann).Vel.X; speed != want {
+			t.Errorf("Ann runs at %d, want %d", speed, want)
+		}
+	}
+}
+
+func TestBootsHardenOneKick(t *testing.T) {
+	m := newScene(t)
+	ann := m.joinAt(0, 0)
+	m.World.Items.Add(ann, Item{Boots})
+	for _, want := range []int32{bootsSpeed, kickSpeed} {
+		m.Press(ann, Input{DX: 1, Kick: true})
+		if speed := m.World.Ball.Get().Vel.X; speed > want || speed < want-20 {
+			t.Errorf("the ball goes at %d, want %d", speed, want)
+		}
+	}
 }
 
 func TestBotsScoreDriveAndShop(t *testing.T) {
-	m := newPitch(t)
-	m.JoinBots(6)
-	drivers, shoppers := map[game.Player]bool{}, map[game.Player]bool{}
+	const bots = 6
+	m := newScene(t)
+	m.JoinBots(bots)
+	drove, drank := map[game.Player]bool{}, map[game.Player]bool{}
 	for range 120 {
 		m.Run(time.Second)
 		for p := range m.Step.Players() {
-			drivers[m.World.Karts.Owner(m.World.Karts.Of(p))] = true
-			shoppers[m.World.Items.Owner(m.World.Items.Of(p))] = true
+			if m.World.Karts.Of(p) != 0 {
+				drove[p] = true
+			}
+			if m.athlete(p).Sprint > 0 {
+				drank[p] = true
+			}
 		}
 	}
-	assert.Greater(t, len(drivers), 4)
-	assert.Greater(t, len(shoppers), 6)
-	goals := m.World.Score.Get().Goals
-	assert.Greater(t, goals[0]+goals[1], uint16(4))
+	if goals := m.World.Score.Get().Goals; len(drove) < 4 || len(drank) < bots || goals[Red]+goals[Blue] < 5 {
+		t.Errorf("in two minutes %d bots drove and %d drank a tonic, and the score is %v", len(drove), len(drank), goals)
+	}
 }

@@ -10,169 +10,174 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/game/fixed"
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/tools/sim"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
 
-func TestBotsPlayOverGoodAndBadLinks(t *testing.T) {
+func TestPlaysOverGoodAndBadLinks(t *testing.T) {
 	for _, link := range []string{"clean", "awful"} {
 		sim.Check(t, Game, link)
 	}
 }
 
-const threeFrames = time.Second / 20
+// moment is three frames, which is less than an input takes to reach the server from afar.
+const moment = 50 * time.Millisecond
 
-// A scene is a real server and real clients, in virtual time.
-type scene struct {
-	t *testing.T
+// A linked match is the real server and real clients, in virtual time.
+type linked struct {
 	*sim.Match
+	t     *testing.T
 	world *World // the server's
 }
 
-// newScene starts every player at the same spot.
-func newScene(t *testing.T, x, y int32) *scene {
-	sc, g := &scene{t: t}, Game
-	g.Join = func(s *game.Step, w *World, p game.Player) {
-		sc.world = w
-		join(s, w, p)
-		w.Runners.Edit(w.Runners.Of(p)).Body = Body{X: x, Y: y}
-	}
-	m, err := sim.NewMatch(g, server.Config{CheckMoves: true})
+func newLinked(t *testing.T) linked {
+	m, err := sim.NewMatch(Game, server.Config{CheckMoves: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.Empty(t, m.Server.Mistakes()) })
-	sc.Match = m
-	return sc
+	return linked{m, t, m.Server.World().(*World)}
 }
 
-func (s *scene) run(d time.Duration) { require.NoError(s.t, s.Run(d)) }
+func (m linked) run(d time.Duration) { require.NoError(m.t, m.Run(d)) }
 
-func (s *scene) join(link string) *sim.Player {
+func (m linked) athlete(p *sim.Player) *Athlete {
+	return m.world.Athletes.Edit(m.world.Athletes.Of(p.Player()))
+}
+
+// join adds a player with the given items, and waits until everyone draws them at the given place.
+func (m linked) join(link string, at fixed.Vec, bag ...Kind) *sim.Player {
 	profile, err := netsim.Parse(link)
-	require.NoError(s.t, err)
-	p, err := s.Join(profile, client.Config{})
-	require.NoError(s.t, err)
-	s.run(4 * time.Second)
-	require.Equal(s.t, client.Playing, p.State())
+	require.NoError(m.t, err)
+	p, err := m.Join(profile, client.Config{})
+	require.NoError(m.t, err)
+	m.run(4 * time.Second)
+	require.Equal(m.t, client.Playing, p.State())
+	m.athlete(p).Pos = at
+	for _, kind := range bag {
+		m.world.Items.Add(p.Player(), Item{kind})
+	}
+	m.run(2 * time.Second)
 	return p
 }
 
-func (s *scene) press(p *sim.Player, in Input) {
+func (m linked) press(p *sim.Player, in Input) {
 	p.Input = &in
-	s.run(threeFrames)
+	m.run(moment)
 	p.Input = &Input{}
 }
 
 func screen(p *sim.Player) *World { return p.World().(*World) }
 
-func TestKickAndItsBootsShowAtOnceAndEverybodyAgreesWhereTheBallStops(t *testing.T) {
-	s := newScene(t, centre.X, centre.Y)
-	kicker, watcher := s.join("rtt=300ms"), s.join("far")
-	_, err := kicker.Send(Buy{Kind: Boots})
-	require.NoError(t, err)
-	s.run(time.Second)
-	require.Equal(t, 1, screen(kicker).Items.Len())
+func TestAKickShowsAtOnceAndEndsTheSameEverywhere(t *testing.T) {
+	m := newLinked(t)
+	ann, bob := m.join("rtt=300ms", fixed.Vec{}, Boots), m.join("far", fixed.Vec{})
+	require.Equal(t, 1, screen(ann).Items.Len())
 
-	s.press(kicker, Input{DY: 1, Kick: true})
-	assert.Greater(t, screen(kicker).Ball.Get().VY, int32(kickSpeed))
-	assert.Zero(t, screen(kicker).Items.Len())
-	assert.Equal(t, centre, screen(watcher).Ball.Get().pos())
+	m.press(ann, Input{DY: 1, Kick: true})
+	assert.Greater(t, screen(ann).Ball.Get().Vel.Y, int32(kickSpeed))
+	assert.Zero(t, screen(ann).Items.Len())
+	assert.Zero(t, m.world.Ball.Get())
 
-	// The server's answer must not jolt a ball that was predicted rightly.
-	last := screen(kicker).Ball.Get()
-	kicker.OnFrame = func() {
-		ball := screen(kicker).Ball.Get()
-		assert.InDelta(t, last.VY/60, ball.Y-last.Y, 8)
+	last := screen(ann).Ball.Get()
+	ann.OnFrame = func() {
+		ball := screen(ann).Ball.Get()
+		assert.InDelta(t, last.Vel.Y/60, ball.Pos.Y-last.Pos.Y, 8, "the server's answer jolts a ball that was predicted rightly")
 		last = ball
 	}
-	s.run(600 * time.Millisecond)
-	kicker.OnFrame = nil
-	s.run(5 * time.Second)
-	assert.Zero(t, screen(kicker).Ball.Get().vel())
-	assert.Equal(t, screen(kicker).Ball.Get(), screen(watcher).Ball.Get())
+	m.run(500 * time.Millisecond)
+	ann.OnFrame = nil
+	m.run(5 * time.Second)
+	assert.NotZero(t, m.world.Ball.Get().Pos)
+	assert.Equal(t, m.world.Ball.Get(), screen(ann).Ball.Get())
+	assert.Equal(t, m.world.Ball.Get(), screen(bob).Ball.Get())
 }
 
-func TestKickAtABallThatHasGoneIsWithdrawn(t *testing.T) {
-	s := newScene(t, centre.X, centre.Y)
-	slow, quick := s.join("rtt=400ms"), s.join("clean")
-	_, err := slow.Send(Buy{Kind: Boots})
-	require.NoError(t, err)
-	s.run(time.Second)
+func TestAKickAtABallThatHasGoneIsWithdrawn(t *testing.T) {
+	m := newLinked(t)
+	slow, quick := m.join("rtt=400ms", fixed.Vec{}, Boots), m.join("clean", fixed.Vec{})
 	var withdrawn []Kick
 	slow.OnFrame = func() { withdrawn = slices.AppendSeq(withdrawn, screen(slow).Kicks.Withdrawn()) }
 
-	s.press(quick, Input{DX: 1, Kick: true})
-	s.press(slow, Input{DX: -1, Kick: true})
-	assert.Negative(t, screen(slow).Ball.Get().VX)
-	s.run(4 * time.Second)
+	m.press(quick, Input{DX: 1, Kick: true})
+	m.press(slow, Input{DX: -1, Kick: true})
+	assert.Negative(t, screen(slow).Ball.Get().Vel.X)
+	m.run(4 * time.Second)
 	assert.Equal(t, []Kick{{By: slow.Player()}}, withdrawn)
 	assert.Equal(t, screen(quick).Ball.Get(), screen(slow).Ball.Get())
-	assert.Greater(t, screen(slow).Ball.Get().X, centre.X)
+	assert.Positive(t, screen(slow).Ball.Get().Pos.X)
 	assert.Equal(t, 1, screen(slow).Items.Len(), "the boots come back")
 }
 
-func TestKartIsPredictedWhileItIsDrivenAndAlwaysDrawn(t *testing.T) {
-	s := newScene(t, centre.X, 500)
-	p := s.join("rtt=200ms")
-	s.press(p, Input{Door: true})
-	s.run(time.Second)
-	id := screen(p).Karts.Of(p.Player())
+func TestAKartIsPredictedByItsDriverAndChangesHandsSmoothly(t *testing.T) {
+	m := newLinked(t)
+	ann := m.join("rtt=200ms", fixed.Vec{Y: kartY})
+	m.press(ann, Input{Door: true})
+	m.run(time.Second)
+	id := screen(ann).Karts.Of(ann.Player())
 	require.NotZero(t, id)
 	kart := func() Kart {
-		k, ok := screen(p).Karts.Get(id)
+		k, ok := screen(ann).Karts.Get(id)
 		require.True(t, ok)
 		return k
 	}
 	last := kart()
 	smooth := func() {
-		assert.InDelta(t, kartSpeed/60, kart().X-last.X, kartSpeed/60+2, "it neither jumps nor reverses as it changes hands")
+		assert.InDelta(t, kartSpeed/60, kart().Pos.X-last.Pos.X, kartSpeed/60+2, "it neither jumps nor reverses")
 		last = kart()
 	}
-	p.OnFrame = smooth
+	ann.OnFrame = smooth
 
-	corrections := p.Stats().Mispredicted
-	p.Input = &Input{DX: 1}
-	s.run(threeFrames)
-	assert.Positive(t, kart().VX)
-	s.run(time.Second)
-	assert.Equal(t, corrections, p.Stats().Mispredicted)
+	mispredicted := ann.Stats().Mispredicted
+	ann.Input = &Input{DX: 1}
+	m.run(moment)
+	assert.NotZero(t, kart().Vel)
+	assert.Zero(t, m.world.Karts.Edit(id).Vel)
+	m.run(time.Second)
+	assert.Equal(t, mispredicted, ann.Stats().Mispredicted)
 
-	s.press(p, Input{DX: 1, Door: true})
-	s.run(3 * time.Second)
-	assert.Equal(t, game.Nobody, screen(p).Karts.Owner(id))
-	assert.Equal(t, *s.world.Karts.Edit(id), kart())
+	m.press(ann, Input{DX: 1, Door: true})
+	m.run(3 * time.Second)
+	assert.Equal(t, game.Nobody, screen(ann).Karts.Owner(id))
+	assert.Equal(t, *m.world.Karts.Edit(id), kart())
 
-	// Now it comes rolling by, and the player gets in as it passes.
-	me := *s.world.Runners.Edit(s.world.Runners.Of(p.Player()))
-	p.OnFrame = nil
-	s.world.Karts.Edit(id).Body = Body{X: me.X - 500, Y: me.Y, VX: kartSpeed}
-	s.world.Karts.Teleport(id)
-	s.run(200 * time.Millisecond)
-	last, p.OnFrame = kart(), smooth
-	s.press(p, Input{Door: true})
-	s.run(time.Second)
-	assert.Equal(t, p.Player(), screen(p).Karts.Owner(id))
+	// Now it comes rolling by, and she gets in as it passes.
+	ann.OnFrame = nil
+	*m.world.Karts.Edit(id) = Kart{Pos: m.athlete(ann).Pos.Sub(fixed.Vec{X: 500}), Vel: fixed.Vec{X: kartSpeed}}
+	m.world.Karts.Teleport(id)
+	m.run(200 * time.Millisecond)
+	last, ann.OnFrame = kart(), smooth
+	m.press(ann, Input{Door: true})
+	m.run(time.Second)
+	assert.Equal(t, ann.Player(), screen(ann).Karts.Owner(id))
 }
 
-func TestRequestsAreAnsweredOnceAndInOrderAndBagsArePrivate(t *testing.T) {
-	s := newScene(t, 0, 0)
-	buyer, rival, mate := s.join("awful"), s.join("clean"), s.join("clean")
+func TestRequestsAreAnsweredOnceAndInOrder(t *testing.T) {
+	m := newLinked(t)
+	ann := m.join("awful", fixed.Vec{})
+	m.athlete(ann).Coins = maxCoins
 	for range 10 {
-		_, err := buyer.Send(Buy{Kind: Tonic})
+		_, err := ann.Send(Buy{Tonic})
 		require.NoError(t, err)
 	}
-	s.run(3 * time.Second)
-	var refusals []Refusal
-	for reply, ok := buyer.NextReply(); ok; reply, ok = buyer.NextReply() {
-		refusals = append(refusals, reply.Value.(Receipt).Refusal)
-		assert.EqualValues(t, len(refusals), reply.Request)
+	m.run(3 * time.Second)
+	var got []Outcome
+	for reply, ok := ann.NextReply(); ok; reply, ok = ann.NextReply() {
+		got = append(got, reply.Value.(Receipt).Outcome)
+		assert.EqualValues(t, len(got), reply.Request)
 	}
-	assert.Equal(t, append([]Refusal{None, None, None}, slices.Repeat([]Refusal{BagFull}, 7)...), refusals)
-	assert.Equal(t, []int{3, 0, 0}, []int{screen(buyer).Items.Len(), screen(mate).Items.Len(), screen(rival).Items.Len()})
+	assert.Equal(t, append([]Outcome{Bought, Bought, Bought}, slices.Repeat([]Outcome{BagFull}, 7)...), got)
+}
 
-	coinsOn := func(p *sim.Player) int32 {
-		r, _ := screen(p).Runners.Get(screen(p).Runners.Of(buyer.Player()))
-		return r.Coins
+func TestABagIsItsOwnersAndCoinsAreTheTeams(t *testing.T) {
+	m := newLinked(t)
+	ann, rival, mate := m.join("far", fixed.Vec{}, Tonic, Boots), m.join("far", fixed.Vec{}), m.join("far", fixed.Vec{})
+	assert.Equal(t, []int{2, 0, 0}, []int{screen(ann).Items.Len(), screen(mate).Items.Len(), screen(rival).Items.Len()})
+
+	coinsOn := func(p *sim.Player) int16 {
+		a, ok := screen(p).Athletes.Get(m.world.Athletes.Of(ann.Player()))
+		require.True(t, ok)
+		return a.Coins
 	}
 	assert.Positive(t, coinsOn(mate))
 	assert.Zero(t, coinsOn(rival))

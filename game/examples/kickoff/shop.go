@@ -6,51 +6,97 @@ import (
 	"github.com/tickwire/tickwire/game"
 )
 
+// An Item is in its owner's bag. The table is tagged owner, so nobody else is sent it.
+type Item struct {
+	Kind Kind `net:"min=1,max=2"`
+}
+
+// A Kind is what an item does.
+type Kind uint8
+
+// The kinds of item. Zero is none.
 const (
-	startCoins, mostCoins = 5, 99
-	wageInterval          = 2 * time.Second
-	bagSize               = 3
+	Tonic Kind = 1 + iota // gives a sprint
+	Boots                 // make the next kick a hard one
 )
 
-var prices = [...]int32{Tonic: 2, Boots: 4}
-
-// Buy asks the shop for an item.
+// Buy asks for an item.
 type Buy struct {
-	Kind Kind `net:"max=1"`
+	Kind Kind `net:"min=1,max=2"`
 }
 
-// Sell gives an item back for half its price.
-type Sell struct{ Item game.ID }
+// Sell gives an item back, for half of its price.
+type Sell struct {
+	Kind Kind `net:"min=1,max=2"`
+}
 
-// A Receipt answers a Buy or a Sell.
+// A Receipt answers a [Buy] or a [Sell].
 type Receipt struct {
-	Refusal Refusal `net:"max=3"`
-	Item    game.ID
-	Coins   int32 `net:"min=0,max=99"` // that are left
+	Outcome Outcome `net:"max=4"`
+	Kind    Kind    `net:"min=1,max=2"`
 }
 
-// A Refusal says why there was no deal.
-type Refusal uint8
+// An Outcome is what the shop made of a request.
+type Outcome uint8
 
-// The refusals.
+// The outcomes.
 const (
-	None Refusal = iota
+	Bought Outcome = iota
+	Sold
 	TooDear
 	BagFull
-	NotYours
+	NotInBag
 )
 
-func buy(_ *game.Step, w *World, p game.Player, order Buy) Receipt {
-	r := w.Runners.Edit(w.Runners.Of(p))
-	switch {
-	case r.Coins < prices[order.Kind]:
-		return Receipt{Refusal: TooDear, Coins: r.Coins}
-	case carried(w, p) == bagSize:
-		return Receipt{Refusal: BagFull, Coins: r.Coins}
+const (
+	bagSize  = 3
+	maxCoins = 99
+	payEvery = 2 * time.Second
+)
+
+var prices = [...]int16{Tonic: 2, Boots: 4}
+
+// pay gives everyone a coin.
+func pay(w *World) {
+	for id := range w.Athletes.All() {
+		w.Athletes.Edit(id).earn(1)
 	}
-	r.Coins -= prices[order.Kind]
-	id, _ := w.Items.Add(p, Item(order)) // the table holds a full bag for everybody
-	return Receipt{Item: id, Coins: r.Coins}
+}
+
+func (a *Athlete) earn(coins int16) { a.Coins = min(a.Coins+coins, maxCoins) }
+
+func buy(_ *game.Step, w *World, p game.Player, request Buy) Receipt {
+	me, kind := w.Athletes.Edit(w.Athletes.Of(p)), request.Kind
+	switch {
+	case carried(w, p) == bagSize:
+		return Receipt{BagFull, kind}
+	case me.Coins < prices[kind]:
+		return Receipt{TooDear, kind}
+	}
+	me.Coins -= prices[kind]
+	w.Items.Add(p, Item{kind})
+	return Receipt{Bought, kind}
+}
+
+func sell(_ *game.Step, w *World, p game.Player, request Sell) Receipt {
+	kind := request.Kind
+	if !take(w, p, kind) {
+		return Receipt{NotInBag, kind}
+	}
+	w.Athletes.Edit(w.Athletes.Of(p)).earn(prices[kind] / 2)
+	return Receipt{Sold, kind}
+}
+
+// take removes an item of a kind from the player's bag, and reports whether there was one.
+// Move may call it, so an item works with no wait for the server.
+func take(w *World, p game.Player, kind Kind) bool {
+	for id, item := range w.Items.Owned(p) {
+		if item.Kind == kind {
+			w.Items.Remove(id)
+			return true
+		}
+	}
+	return false
 }
 
 func carried(w *World, p game.Player) (n int) {
@@ -58,25 +104,4 @@ func carried(w *World, p game.Player) (n int) {
 		n++
 	}
 	return n
-}
-
-// sell checks whose the item is, because a player can put any id in a request.
-func sell(_ *game.Step, w *World, p game.Player, offer Sell) Receipt {
-	r := w.Runners.Edit(w.Runners.Of(p))
-	item, _ := w.Items.Get(offer.Item)
-	if w.Items.Owner(offer.Item) != p {
-		return Receipt{Refusal: NotYours, Coins: r.Coins}
-	}
-	w.Items.Remove(offer.Item)
-	r.Coins = min(r.Coins+prices[item.Kind]/2, mostCoins)
-	return Receipt{Item: offer.Item, Coins: r.Coins}
-}
-
-func payWages(s *game.Step, w *World) {
-	if s.Tick()%game.Tick(s.Ticks(wageInterval)) != 0 {
-		return
-	}
-	for id, r := range w.Runners.All() {
-		w.Runners.Edit(id).Coins = min(r.Coins+1, mostCoins)
-	}
 }
