@@ -16,7 +16,7 @@ func (r *Replica) Footprint(set *prefetch.Set) {
 		moving := r.tables[i].moving
 		prefetch.Slice(set, moving)
 		for _, e := range moving[:min(len(moving), 128)] {
-			e.Footprint(set, r.Mirror.Header.Tick)
+			prefetch.Value(set, e)
 		}
 	}
 	prefetch.Value(set, &r.clock.lags[r.clock.observed%len(r.clock.lags)])

@@ -8,13 +8,15 @@ import (
 
 // inputs holds the state of the controls, and the inputs that the server has not yet run. They count from 1.
 type inputs struct {
-	ring     []input
-	applied  uint32 // the newest that the server has run
-	received uint32 // the newest that it has
-	written  uint32 // the newest when the last packet was written
+	ring     []input // from applied on
+	applied  uint32  // the newest that the server has run
+	received uint32  // the newest that it has
+	written  uint32  // the newest when the last packet was written
 
 	controls []int32 // as last sampled
 	presses  []press
+
+	mostRing, outcomeRoom int
 }
 
 type input struct {
@@ -35,24 +37,22 @@ type press struct {
 // mostPresses bounds how many presses of one key can wait, so that a burst of them does not play out for long.
 const mostPresses = 3
 
+// firstRing is enough for a round trip of 200 ms at 60 ticks a second. A ring that is no longer than it must be keeps
+// a swarm small.
+const firstRing = 16
+
 func newInputs(setup *engine.Setup) inputs {
 	typ := &setup.Schema.Input
+	in := inputs{controls: make([]int32, typ.Lanes), mostRing: firstRing}
 	// A second and a half covers the longest round trip worth playing on, and the wait before a stall is declared.
-	size := 16
-	for size < setup.TickRate*3/2 {
-		size *= 2
+	for in.mostRing < setup.TickRate*3/2 {
+		in.mostRing *= 2
 	}
-	in := inputs{ring: make([]input, size), controls: make([]int32, typ.Lanes)}
 	typ.Zero(in.controls)
-	outcome := 0
 	for i := range setup.Schema.Tables {
-		outcome = max(outcome, 1+setup.Schema.Tables[i].Row.Lanes)
+		in.outcomeRoom = max(in.outcomeRoom, 1+setup.Schema.Tables[i].Row.Lanes)
 	}
-	words := make([]int32, size*(typ.Lanes+outcome))
-	for i := range in.ring {
-		in.ring[i].Lanes, words = words[:typ.Lanes:typ.Lanes], words[typ.Lanes:]
-		in.ring[i].outcome, words = words[:0:outcome], words[outcome:]
-	}
+	in.resize(firstRing)
 	for _, f := range typ.Fields {
 		if f.Edge {
 			in.presses = append(in.presses, press{lane: f.Lane})
@@ -63,7 +63,29 @@ func newInputs(setup *engine.Setup) inputs {
 
 func (in *inputs) at(number uint32) *input { return &in.ring[number&uint32(len(in.ring)-1)] }
 
-func (in *inputs) full(newest uint32) bool { return int(newest-in.applied) >= len(in.ring)-1 }
+func (in *inputs) full(newest uint32) bool { return int(newest-in.applied) >= in.mostRing-1 }
+
+// add returns the room for the input of that number, which follows the newest.
+func (in *inputs) add(number uint32) *input {
+	if int(number-in.applied) == len(in.ring) {
+		in.resize(2 * len(in.ring))
+	}
+	return in.at(number)
+}
+
+func (in *inputs) resize(size int) {
+	old, lanes := in.ring, len(in.controls)
+	in.ring = make([]input, size)
+	words := make([]int32, size*(lanes+in.outcomeRoom))
+	for i := range in.ring {
+		in.ring[i].Lanes, words = words[:lanes:lanes], words[lanes:]
+		in.ring[i].outcome, words = words[:0:in.outcomeRoom], words[in.outcomeRoom:]
+	}
+	for i := range old {
+		number := in.applied + uint32(i)
+		*in.at(number) = old[number&uint32(len(old)-1)]
+	}
+}
 
 func (in *inputs) acknowledge(h *wire.Header, newest uint32) {
 	in.applied = h.LastInput

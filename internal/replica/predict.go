@@ -144,7 +144,7 @@ func (r *Replica) run(number uint32) {
 func (r *Replica) makeInput() {
 	r.NewestInput++
 	r.Counts.Inputs++
-	in := r.inputs.at(r.NewestInput)
+	in := r.inputs.add(r.NewestInput)
 	if r.Mind != nil {
 		r.Mind(in.Lanes)
 	} else {

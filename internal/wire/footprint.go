@@ -20,31 +20,6 @@ func (m *Mirror) Footprint(set *prefetch.Set) {
 	}
 }
 
-// Footprint notes the entity and, if the snapshot of that tick moved it, the samples that the next one will touch:
-// the likely baselines, and the room for the new one.
-func (e *Entity) Footprint(set *prefetch.Set, now schema.Tick) {
-	prefetch.Value(set, e)
-	if e.newest != now {
-		return
-	}
-	const near = 4
-	if first := int(e.base); first+near < e.Len() {
-		e.samplesFootprint(set, first+1, 2)
-		e.samplesFootprint(set, e.Len(), 1)
-	} else {
-		e.samplesFootprint(set, first+1, e.Len()-first)
-	}
-}
-
-func (e *Entity) samplesFootprint(set *prefetch.Set, first, n int) {
-	from := e.offset(first)
-	to := from + n*int(e.stride)
-	if to > len(e.ring) {
-		prefetch.Slice(set, e.ring[:to-len(e.ring)])
-	}
-	prefetch.Slice(set, e.ring[from:min(to, len(e.ring))])
-}
-
 // Prefetch asks for the two samples around a tick.
 func (e *Entity) Prefetch(t schema.Tick) {
 	at := e.offset(max(e.Search(t), 0))

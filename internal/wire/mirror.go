@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -64,6 +65,7 @@ type Scratch struct {
 	parsed  Header
 	block   eventBlock
 	records []Record
+	samples []prefetch.Span // that those read and write
 }
 
 // NewMirror returns an empty Mirror that holds the codes of version 0. now is the tick that the Welcome gave.
@@ -182,6 +184,7 @@ func (m *Mirror) commit(rec *Record, now schema.Tick) {
 	if e.count == 0 {
 		t.add(e, now)
 	}
+	e.ring[rec.to-1] = int32(now)
 	e.push(now, uint16(e.ring[int(rec.to)+int(e.stride)-1-schema.OwnerLane]))
 	e.Access, e.base = rec.Access, rec.base
 	e.trim(m.horizon)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
@@ -114,7 +115,7 @@ func (m *Mirror) discard() {
 	for i := range m.Tables {
 		m.Tables[i].Touched = m.Tables[i].Touched[:0]
 	}
-	m.records, m.Events, m.pending = m.records[:0], nil, false
+	m.records, m.samples, m.Events, m.pending = m.records[:0], m.samples[:0], nil, false
 }
 
 // readFraming reports whether the section's records are known.
@@ -215,8 +216,8 @@ func (m *Mirror) grow(e *Entity) bool {
 	return true
 }
 
-// readRows decodes each row into the spare room of its entity's ring. It finds all their places first, in a loop so
-// short that the cache misses of several entities overlap.
+// readRows decodes each row into the spare room of its entity's ring. It finds all their places first, and asks for
+// that memory at once.
 func (m *Mirror) readRows(codes *codec.Codes) {
 	r, private := &m.r, len(m.records)
 	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
@@ -225,6 +226,7 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 			r.Fail(ErrBaseline)
 		}
 	}
+	prefetch.All(m.samples...)
 	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
 		if rec := &m.records[i]; rec.Kind != Remove {
 			m.readSection(codes, rec, schema.All, nil)
@@ -241,32 +243,42 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 	}
 }
 
+// readSection reads one audience's lanes of a row. The first, All, also starts the row.
 func (m *Mirror) readSection(codes *codec.Codes, rec *Record, a schema.Audience, note func(field int)) {
-	if e := rec.Entity; rec.Kind == Delta {
-		codes.Patch(&m.r, int(rec.Table), a, e.lanesAt(rec.from), e.lanesAt(rec.to), int(rec.Age), note)
-	} else {
-		codes.Explain(&m.r, int(rec.Table), a, nil, e.lanesAt(rec.to), 0, note)
+	row := rec.Entity.lanesAt(rec.to)
+	if rec.Kind == Full {
+		if a == schema.All {
+			clear(row)
+		}
+		codes.Explain(&m.r, int(rec.Table), a, nil, row, 0, note)
+		return
 	}
+	base := rec.Entity.lanesAt(rec.from)
+	if a == schema.All {
+		copy(row, base)
+	}
+	codes.Patch(&m.r, int(rec.Table), a, base, row, int(rec.Age), note)
 }
 
-// place finds a record's baseline, starts its row as a copy of that or as zeros, and reports whether it could.
+// place finds a record's baseline and the room for its row, and reports whether the baseline is there.
 func (m *Mirror) place(rec *Record) bool {
 	e, now := rec.Entity, m.parsed.Tick
-	sample := e.Len()
+	sample, size := e.Len(), 4*uintptr(e.stride)
 	if m.Tables[rec.Table].rested(e, now) {
 		sample++
 	}
-	rec.base, rec.to = e.base, int32(e.offset(sample)+1)
-	e.ring[rec.to-1] = int32(now)
+	to := e.offset(sample)
+	rec.base, rec.to = e.base, int32(to+1)
+	m.samples = append(m.samples, prefetch.Over(&e.ring[to], size))
 	if rec.Kind == Full {
-		clear(e.lanesAt(rec.to))
 		return true
 	}
 	i := e.baseline(now - schema.Tick(rec.Age))
 	if i < 0 {
 		return false
 	}
-	rec.base, rec.from, rec.Access = uint16(i), int32(e.offset(i)+1), e.Access
-	copy(e.lanesAt(rec.to), e.lanesAt(rec.from))
+	from := e.offset(i)
+	rec.base, rec.from, rec.Access = uint16(i), int32(from+1), e.Access
+	m.samples = append(m.samples, prefetch.Over(&e.ring[from], size))
 	return true
 }
