@@ -132,14 +132,17 @@ func (m *model) decode(r *bitstream.Reader, base, out []int32, age int64, note f
 	}
 	// The symbols were applied to the baseline and not to the guess, so that reading them waits for no prediction.
 	// What is missing is the guess's move, unless the symbol set the value outright.
-	out = out[:len(base)]
-	for i := range m.predictors {
-		p := &m.predictors[i]
+	out, predictors := out[:len(base)], m.predictors
+	for i := range predictors {
+		p := &predictors[i]
 		guess := p.move(base, out, age)
 		if !p.holds(guess) {
 			guess = p.fit(guess)
 		}
-		v := int64(out[p.at]) + (guess-int64(base[p.at]))&(int64(outright>>(p.index&lastLane)&1)-1)
+		v := int64(out[p.at])
+		if outright&p.bit == 0 {
+			v += guess - int64(base[p.at])
+		}
 		if !p.holds(v) {
 			v = p.wrap(v)
 		}
