@@ -6,11 +6,9 @@ import (
 	"net/netip"
 	"reflect"
 	"time"
-	"unsafe"
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/transport"
@@ -19,7 +17,7 @@ import (
 // A Core is a client with no socket, no clock and no goroutine, for a game of any types. It serves a swarm of bots,
 // a browser, or a test in virtual time. One goroutine owns it.
 type Core struct {
-	member   *replica.Member // nil unless it is one of a swarm
+	swarm    membership
 	rules    *engine.Rules
 	endpoint *transport.Endpoint
 	conn     *transport.Conn
@@ -94,23 +92,10 @@ func (c *Core) Update(now time.Time, carrier transport.Carrier, input any) error
 		c.sendInputs(now)
 	}
 	c.flush(now, carrier)
-	if c.replica != nil && c.member != nil {
+	if c.replica != nil && c.swarm.Member != nil {
 		c.noteFootprint()
 	}
 	return c.err
-}
-
-func (c *Core) noteFootprint() {
-	set := &c.member.Footprint
-	set.Reset()
-	set.Bytes(unsafe.Pointer(c), unsafe.Offsetof(c.in)+unsafe.Sizeof(c.in[0]))
-	c.conn.Footprint(set)
-	prefetch.Value(set, &c.config.Recorder)
-	c.replica.Footprint(set)
-	if sent := c.out.Datagrams[:cap(c.out.Datagrams)]; len(sent) > 0 {
-		prefetch.Value(set, &sent[0])
-		prefetch.Slice(set, sent[0].Data)
-	}
 }
 
 // Poll keeps the connection up, and takes in what arrives, without making an input or a frame.
@@ -144,7 +129,7 @@ func (c *Core) pack(input any) ([]int32, error) {
 
 func (c *Core) receive(now time.Time, carrier transport.Carrier) {
 	if c.commands.now = now; c.replica == nil {
-		c.member = replica.MemberBehind(carrier)
+		c.swarm.Member = replica.MemberBehind(carrier)
 	}
 	// The bound is for a flood. It is more than a socket holds after any stall.
 	for range 8192 / len(c.in) {
@@ -215,8 +200,8 @@ func (c *Core) welcome(at time.Time, data []byte) (err error) {
 	if c.config.Bot {
 		c.replica.Mind = c.replica.Bot(c.config.BotSeed)
 	}
-	if c.member != nil {
-		c.replica.Share(c.member.Scratch)
+	if c.swarm.Member != nil {
+		c.replica.Share(c.swarm.Scratch)
 	}
 	if c.config.Bot && c.config.Recorder == nil && !c.shared {
 		c.replica.DrawOnDemand()

@@ -27,8 +27,11 @@ type Set struct{ spans []uintptr }
 // NewSet returns a set with room for so many pieces.
 func NewSet(room int) Set { return Set{make([]uintptr, 0, room)} }
 
-// Reset empties the set.
-func (s *Set) Reset() { s.spans = s.spans[:0] }
+// Len returns how many pieces the set lists.
+func (s *Set) Len() int { return len(s.spans) }
+
+// Truncate forgets all but the first n pieces.
+func (s *Set) Truncate(n int) { s.spans = s.spans[:n] }
 
 // Bytes adds the size bytes at p, or the first 4 KiB of them.
 func (s *Set) Bytes(p unsafe.Pointer, size uintptr) {

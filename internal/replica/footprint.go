@@ -7,11 +7,18 @@ import (
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
-// Footprint notes the memory that the next snapshot and update are likely to touch, roughly in the order of use.
+// Footprint notes the memory that the next snapshot and update will touch, as far as it changes from frame to frame.
 func (r *Replica) Footprint(set *prefetch.Set) {
+	r.Mirror.Footprint(set)
+	prefetch.Value(set, &r.clock.lags[r.clock.observed%len(r.clock.lags)])
+	r.inputs.footprint(set, r.NewestInput)
+}
+
+// SteadyFootprint notes the rest, which changes only as entities come and go.
+func (r *Replica) SteadyFootprint(set *prefetch.Set) {
 	set.Bytes(unsafe.Pointer(r), unsafe.Offsetof(r.Welcome))
 	prefetch.Slice(set, r.tables)
-	r.Mirror.Footprint(set)
+	r.Mirror.SteadyFootprint(set)
 	for i := range r.tables {
 		moving := r.tables[i].moving
 		prefetch.Slice(set, moving)
@@ -19,8 +26,6 @@ func (r *Replica) Footprint(set *prefetch.Set) {
 			prefetch.Value(set, e)
 		}
 	}
-	prefetch.Value(set, &r.clock.lags[r.clock.observed%len(r.clock.lags)])
-	r.inputs.footprint(set, r.NewestInput)
 	r.Predicted.Footprint(set)
 	r.Predicted.World.StepFootprint(set)
 	r.Drawn.Footprint(set)
@@ -29,8 +34,8 @@ func (r *Replica) Footprint(set *prefetch.Set) {
 			r.tableFootprint(set, i)
 		}
 	}
-	prefetch.Slice(set, r.Made)
-	prefetch.Slice(set, r.events.waiting.events[:min(len(r.events.waiting.events), 1)])
+	prefetch.Room(set, r.Made, 1)
+	prefetch.Room(set, r.events.waiting.events, 1)
 	set.Behind(r.Mind, 1)
 	set.Behind(r.think, 1)
 }

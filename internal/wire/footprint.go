@@ -5,13 +5,17 @@ import (
 	"github.com/tickwire/tickwire/internal/schema"
 )
 
-// Footprint notes the memory that any snapshot touches, the entities aside.
+// Footprint notes the layouts that the next snapshot is likely to use. Its samples it fetches for itself.
 func (m *Mirror) Footprint(set *prefetch.Set) {
-	prefetch.Value(set, m)
-	prefetch.Slice(set, m.Tables)
 	next := m.Header.Tick + 1
 	prefetch.Slice(set, m.layouts.entry(next))
 	prefetch.Slice(set, m.layouts.entry(next-schema.Tick(m.Header.BaseAge)))
+}
+
+// SteadyFootprint notes the memory that any snapshot touches, the entities aside.
+func (m *Mirror) SteadyFootprint(set *prefetch.Set) {
+	prefetch.Value(set, m)
+	prefetch.Slice(set, m.Tables)
 	for i := range m.Tables {
 		if t := &m.Tables[i]; len(t.Touched) > 0 {
 			prefetch.Slice(set, t.Touched)
