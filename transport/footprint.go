@@ -2,9 +2,13 @@ package transport
 
 import "github.com/tickwire/tickwire/internal/prefetch"
 
-// Footprint is for tickwire's own swarm. It notes the memory that a client's connection and its endpoint will touch
-// for the next small packet in, and the next one out.
-func (c *Conn) Footprint(set *prefetch.Set) {
+func init() {
+	prefetch.Conn = func(set *prefetch.Set, conn any) { conn.(*Conn).footprint(set) }
+}
+
+// footprint notes the memory that a client's connection and its endpoint will touch for the next small packet in,
+// and the next one out.
+func (c *Conn) footprint(set *prefetch.Set) {
 	if len(c.channels) == 0 {
 		return
 	}

@@ -33,6 +33,6 @@ func (c *Core) noteFootprint() {
 	}
 	m.frames++
 	set.Truncate(m.steady)
-	c.conn.Footprint(set)
+	prefetch.Conn(set, c.conn)
 	c.replica.Footprint(set)
 }

@@ -72,6 +72,9 @@ func Slice[T any](s *Set, items []T) {
 // Room adds the first n elements that a slice has room for, or as many as it has.
 func Room[T any](s *Set, items []T, n int) { Slice(s, items[:min(n, cap(items))]) }
 
+// Conn adds what a client's *transport.Conn will touch next. Package transport sets it, and so need not export that.
+var Conn func(s *Set, conn any)
+
 // Fetch asks for all that the set lists.
 func (s *Set) Fetch() { fetch(s.spans) }
 
