@@ -1,7 +1,9 @@
 package botclient_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"net/netip"
@@ -34,4 +36,24 @@ func ExampleRun() {
 	}
 	fmt.Println(report.Connected, "joined and", report.Dropped, "were dropped")
 	// Output: 5 joined and 0 were dropped
+}
+
+// Two swarms' reports become one. They may come from other machines, as JSON.
+func ExampleMerge() {
+	near, far := simulate(6, "rtt=20ms"), simulate(2, "rtt=200ms")
+	saved, err := json.Marshal(far)
+	if err != nil {
+		log.Fatal(err)
+	}
+	far, err = botclient.ReadReport(bytes.NewReader(saved))
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	all := botclient.Merge(near, far)
+	fmt.Printf("%d bots: half within %.0f ms, and the slowest at %.0f\n", all.Connected, *all.RTTMsP50, *all.RTTMsP99)
+	fmt.Printf("the far ones alone: %.0f ms\n", *all.Links()["rtt=200ms"].RTTMsP50)
+	// Output:
+	// 8 bots: half within 21 ms, and the slowest at 201
+	// the far ones alone: 201 ms
 }

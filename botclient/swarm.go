@@ -1,16 +1,3 @@
-// Package botclient load-tests a server with a swarm of headless players, and reports what they felt.
-//
-// A bot is a real client with its own socket. It sends a packet each tick, decodes every snapshot, predicts and
-// interpolates, and lets the game's Bot choose its inputs from what it drew:
-//
-//	report, err := botclient.Run(ctx, MyGame, "localhost:7777", botclient.Config{Count: 100, Duration: time.Minute})
-//	if err != nil {
-//		return err // it could not start, or nobody answered
-//	}
-//	fmt.Println(*report.RTTMsP99, report.Err())
-//
-// [Merge] combines the reports of swarms on several machines. A [Tally] makes the same report of clients that
-// something else drives, such as a simulation.
 package botclient
 
 import (

@@ -2,6 +2,7 @@ package botclient
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
@@ -89,6 +91,46 @@ func BenchmarkBotFrame(b *testing.B) {
 		})
 	}
 }
+
+// The bots of a tally share their scratch memory, and draw only what they read. Clients on their own do neither.
+func TestTalliedBotsPlayAsClientsOnTheirOwnDo(t *testing.T) {
+	play := func(tally *Tally, recorder client.Recorder) (hash uint64, stats []client.Stats) {
+		m := newMatch(t, royale.Game, server.Config{MaxPlayers: 12, Params: map[string]int{"map": 200}})
+		var cores []*client.Core
+		var updates []func(time.Time) error
+		for i, link := range slices.Repeat([]string{"clean", "mobile", "rtt=700ms,loss=3%"}, 4) {
+			profile, err := netsim.Parse(link)
+			require.NoError(t, err)
+			host := m.network.Client(profile)
+			core, err := client.NewCore(m.network.Now(), m.rules, m.host.Addr(), client.Config{Bot: true, BotSeed: uint64(i), Recorder: recorder})
+			require.NoError(t, err)
+			update := func(now time.Time) error { return core.Update(now, host, nil) }
+			if tally != nil {
+				update = tally.Add(m.network.Now(), core, host, "", link).Update
+			}
+			cores, updates = append(cores, core), append(updates, update)
+		}
+		for range 20 * 60 {
+			m.tick()
+			for _, update := range updates {
+				require.NoError(t, update(m.network.Now()))
+			}
+		}
+		for _, core := range cores {
+			stats = append(stats, core.Stats())
+		}
+		return m.server.StateHash(), stats
+	}
+	hash, stats := play(nil, onlooker{})
+	talliedHash, talliedStats := play(NewTally(), nil)
+	assert.Equal(t, hash, talliedHash)
+	assert.Equal(t, stats, talliedStats)
+	assert.Greater(t, stats[2].PendingInputs, 32, "a long round trip outgrows a client's first room for inputs")
+}
+
+type onlooker struct{}
+
+func (onlooker) Record(*replica.Call) {}
 
 func TestTallyMeasuresTheLinkThatItIsGiven(t *testing.T) {
 	m, tally := newMatch(t, arena.Game, server.Config{}), NewTally()
