@@ -152,7 +152,8 @@ func (s *Server) takeInputs(p *seat) {
 		q.credit--
 		q.applied++
 		slot, lanes := q.at(q.applied)
-		in := engine.Input{Player: p.player, Number: q.applied, Lanes: lanes}
+		s.lanes = append(s.lanes, lanes...)
+		in := engine.Input{Player: p.player, Number: q.applied, Lanes: s.lanes[len(s.lanes)-len(lanes):]}
 		in.View = engine.Moment{Tick: slot.view.Tick, Frac: slot.view.Frac}
 		if s.config.HitMode == HitClaim {
 			in.Claims = slot.claims

@@ -39,15 +39,20 @@ func fetchForStepping(seats []*seat) {
 	}
 }
 
-// connSpan is about the part of a connection that sending touches.
-const connSpan = 896
-
-// fetchForSending is the same for making and sending their snapshots.
-func fetchForSending(seats []*seat) {
+// fetchForSnapshots is for making their snapshots.
+func fetchForSnapshots(seats []*seat) {
 	if len(seats) > 3 && seats[2].feed != nil {
-		prefetch.All(seats[3].span(), seats[2].feed.Span(), prefetch.Over(seats[2].conn, connSpan))
+		prefetch.All(seats[3].span(), seats[2].feed.Span())
 	}
 	if len(seats) > 1 && seats[1].feed != nil {
 		seats[1].feed.FetchForSnapshot()
+	}
+}
+
+// fetchForSending is for sending those. It comes at another point of a turn, as the CPU can wait for only so much at once.
+func fetchForSending(seats []*seat) {
+	const touched = 768 // of a connection
+	if len(seats) > 1 && seats[1].conn != nil {
+		prefetch.All(prefetch.Over(seats[1].conn, touched))
 	}
 }

@@ -108,7 +108,6 @@ func (w *worker) serve() {
 		most = s.config.MaxBandwidth/8/s.config.SnapshotRate - packetOverhead
 	}
 	for i, p := range w.share {
-		fetchForSending(w.share[i:])
 		if p.feed == nil {
 			continue
 		}
@@ -120,6 +119,7 @@ func (w *worker) serve() {
 		}
 		budget := min(allowed, p.conn.Budget(s.now, interval))
 		snapshot, err := w.packer.Snapshot(p.feed, header, budget)
+		fetchForSending(w.share[i:])
 		p.owed = max(0, p.owed+len(snapshot)-most)
 		switch {
 		case err != nil || p.feed.Overflowed():
@@ -129,6 +129,7 @@ func (w *worker) serve() {
 		default:
 			_, _ = p.conn.Send(wire.StateChannel, snapshot) // if it cannot go it is lost, like any other
 		}
+		fetchForSnapshots(w.share[i:])
 		p.conn.Flush(s.now, &w.batch)
 		if len(w.batch.Datagrams) >= writeBatch {
 			w.write()

@@ -71,7 +71,8 @@ type Server struct {
 	away    int     // how many of them have no connection
 	joined  []*seat // those that need a feed after this tick's step
 	frame   engine.Frame
-	views   []view // one for each of the frame's inputs
+	views   []view  // one for each of the frame's inputs
+	lanes   []int32 // theirs, side by side, as the step will read them
 	limits  inputLimits
 	now     time.Time
 
@@ -160,6 +161,7 @@ func (s *Server) start(first schema.Tick) {
 	s.frame.Inputs, s.views = make([]engine.Input, 0, 2*c.MaxPlayers), make([]view, 0, 2*c.MaxPlayers)
 	s.inputCodec, s.emptyInput = wire.NewInputCodec(&s.setup.Schema.Input), make([]int32, s.setup.Schema.Input.Lanes)
 	s.setup.Schema.Input.Zero(s.emptyInput)
+	s.lanes = make([]int32, 0, 2*c.MaxPlayers*len(s.emptyInput))
 	s.linger = c.ticks(lingerTime)
 	if c.Recorder != nil {
 		c.Recorder.Record(s.match)
@@ -254,7 +256,7 @@ func (s *Server) play() {
 	for range len(s.host) {
 		s.frame.Commands = append(s.frame.Commands, <-s.host)
 	}
-	s.views = s.views[:0]
+	s.views, s.lanes = s.views[:0], s.lanes[:0]
 	for i, p := range s.present {
 		fetchForStepping(s.present[i:])
 		s.takeInputs(p)

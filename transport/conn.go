@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // Inside the cores a moment is the time since the endpoint was first used.
@@ -49,6 +50,7 @@ type Conn struct {
 	sentAt        time.Duration
 	trimAt        time.Duration
 	endpoint      *Endpoint
+	queuedAt      prefetch.Span // where the last unreliable message waited, and the next is likely to
 	channels      []channel
 
 	// User is the application's, so that it needs no map from connections to players.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/internal/packet"
+	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // An EventKind is a kind of [Event].
@@ -260,7 +261,10 @@ func (e *Endpoint) Flush(now time.Time, out *Batch) {
 		e.wake = e.acceptor.flush(t, out)
 	}
 	gone := false
-	for _, c := range e.conns {
+	for i, c := range e.conns {
+		if i += 2 * lookaheadTurns; i < len(e.conns) {
+			prefetch.All(prefetch.Of(&e.conns[i].wake))
+		}
 		if c.flush(t, out); c.state >= stateClosing {
 			e.report(c)
 			gone = gone || c.state == stateClosed

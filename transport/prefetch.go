@@ -47,12 +47,12 @@ func (l *lookahead) advance() {
 	}
 	if c := l.conns[near]; c != nil && c.state == stateOpen {
 		keys, table := c.opener.Spans()
-		prefetch.All(keys, table, prefetch.Of(&c.channels[0]), prefetch.Of(c.flight.packets.front()), prefetch.Next(c.unread.loose.buf, 32))
+		prefetch.All(keys, table, prefetch.Of(&c.channels[0]), prefetch.Over(c.flight.packets.front(), 2*unsafe.Sizeof(sentPacket{})), prefetch.Next(c.unread.loose.buf, 32))
 	}
 }
 
 // prefetchSending asks for what a Send and a Flush will need, while the caller makes its message.
 func (c *Conn) prefetchSending() {
 	keys, table := c.sealer.Spans()
-	prefetch.All(keys, table, prefetch.Of(c.flight.packets.at(c.flight.packets.tail)), prefetch.Next(c.channels[0].queue.buf, 160))
+	prefetch.All(prefetch.Of(&c.channels[0]), c.queuedAt, prefetch.Of(c.flight.packets.at(c.flight.packets.tail)), keys, table)
 }

@@ -110,6 +110,18 @@ func (h *History) At(id schema.ID, tick schema.Tick) []int32 {
 // Prefetch asks for the version that At would return, if the row changed on the tick after.
 func (h *History) Prefetch(slot int, tick schema.Tick) { prefetch.Now(h.replacedAt(slot, tick+1)) }
 
+// PrefetchAfter is for going through the slots in order. It asks for what At would return for those a little after
+// this one, and returns the slot at which to call it again.
+func (h *History) PrefetchAfter(slot int, tick schema.Tick) int {
+	const run = 8
+	if slot += run; slot < len(h.ChangedAt) {
+		if v := h.replacedAt(slot, tick+1); v != nil {
+			prefetch.Now(v[:min(cap(v), run*h.stride)])
+		}
+	}
+	return slot
+}
+
 // Commit records what has changed in the settled table as of the given tick, and makes the table forget its changes.
 func (h *History) Commit(tick schema.Tick, table *Table) {
 	h.now, h.Changed, h.fleeting = tick, h.Changed[:0], h.fleeting[:0]

@@ -23,8 +23,7 @@ type ghost struct {
 type state uint8
 
 const (
-	unused   state = iota
-	withheld       // in the interest by rule, but hidden by the game: the client is told nothing
+	withheld state = iota // in the interest by rule, but hidden by the game: the client is told nothing
 	live
 	leaving // its removal is sent until it is acked
 )
@@ -50,6 +49,7 @@ type page struct {
 	own     uint64 // sent every section
 	taken   uint64
 	tick    schema.Tick
+	since   uint32 // the latest of its ghosts'
 
 	ids    [pageSize]schema.ID // of the live and the withheld
 	ghosts [pageSize]ghost
@@ -86,9 +86,12 @@ func (p *page) ack(set uint64, tick schema.Tick) {
 	p.based, p.synced, p.tick = p.based|set, set, tick
 }
 
-func (p *page) forgetBaseline(i int) {
+// restart makes a ghost forget all that the client has been sent under its handle.
+func (p *page) restart(i int, f *Feed) {
 	p.based &^= 1 << i
 	p.synced &^= 1 << i
+	p.since, p.ghosts[i].since = f.next, f.next
+	p.ghosts[i].flags &^= inFlight
 }
 
 // current reports whether the client has acked a live ghost's present state.
@@ -159,7 +162,7 @@ func (t *ghostTable) wake(f *Feed, handle int) {
 
 // add makes a withheld ghost at the lowest free handle, which keeps the runs on the wire long.
 // It returns -1 if the client already has as many as it can.
-func (t *ghostTable) add(id schema.ID) int {
+func (t *ghostTable) add(f *Feed, id schema.ID) int {
 	for t.firstFree < t.pages() && t.page(t.firstFree).taken == 1<<pageSize-1 {
 		t.firstFree++
 	}
@@ -174,6 +177,7 @@ func (t *ghostTable) add(id schema.ID) int {
 	}
 	p.taken |= 1 << i
 	p.ids[i], p.ghosts[i] = id, ghost{state: withheld}
+	p.restart(i, f)
 	if handle >= pageSize {
 		t.handles.Set(uint32(id), handle)
 	}
@@ -182,7 +186,6 @@ func (t *ghostTable) add(id schema.ID) int {
 
 func (t *ghostTable) free(handle int) {
 	p, i := t.at(handle)
-	p.ghosts[i] = ghost{}
 	p.taken &^= 1 << i
 	p.awake &^= 1 << i
 	t.firstFree = min(t.firstFree, handle/pageSize)
@@ -192,7 +195,7 @@ func (t *ghostTable) free(handle int) {
 // The handle is what find returns for it.
 func (t *ghostTable) setRule(f *Feed, id schema.ID, handle int, wanted bool, access schema.Audience) {
 	if handle < 0 && wanted {
-		handle = t.add(id)
+		handle = t.add(f, id)
 	}
 	if handle < 0 {
 		return
@@ -212,9 +215,8 @@ func (t *ghostTable) setAccess(f *Feed, handle int, access schema.Audience) {
 	if p.access(i) == access {
 		return
 	}
-	g.since, g.flags = f.next, g.flags&^inFlight
 	p.setAccess(i, access)
-	p.forgetBaseline(i)
+	p.restart(i, f)
 	if g.state == live {
 		t.wake(f, handle)
 	}
@@ -226,7 +228,8 @@ func (t *ghostTable) update(f *Feed, handle int) {
 	g := &p.ghosts[i]
 	if g.flags&(byRule|shown) != 0 && g.flags&hidden == 0 {
 		if g.state == withheld {
-			g.state, g.since, g.born = live, f.next, f.next
+			g.state, g.born = live, f.next
+			p.restart(i, f)
 		}
 		t.wake(f, handle) // even if it was live: the hub does not stir what it has found to be out of range
 		return
@@ -235,12 +238,12 @@ func (t *ghostTable) update(f *Feed, handle int) {
 	id, access, old := p.ids[i], p.access(i), *g
 	p.ids[i] = 0
 	p.setAccess(i, schema.All)
-	p.forgetBaseline(i)
+	p.restart(i, f)
 	if handle >= pageSize {
 		t.handles.Delete(uint32(id))
 	}
 	if g.state == live && g.born != f.next {
-		*g = ghost{state: leaving, since: f.next}
+		g.state = leaving
 		t.wake(f, handle)
 		t.depart(departure{id: id, handle: int32(handle), born: old.born, gone: f.next}, f.oldest())
 	} else {
@@ -249,7 +252,7 @@ func (t *ghostTable) update(f *Feed, handle int) {
 	if old.flags&byRule == 0 {
 		return
 	}
-	if handle = t.add(id); handle >= 0 {
+	if handle = t.add(f, id); handle >= 0 {
 		t.ghost(handle).flags = old.flags & (byRule | shown | hidden)
 		t.setAccess(f, handle, access)
 	}
@@ -302,10 +305,10 @@ func (t *ghostTable) resolve(pageNumber int, set uint64, number uint32, s *snaps
 	acked := set & p.based
 	for set &^= acked; set != 0; set &= set - 1 {
 		switch i := bits.TrailingZeros64(set); {
-		case number < p.ghosts[i].since:
-		case p.ghosts[i].state == live:
+		case number < p.since && number < p.ghosts[i].since:
+		case p.ids[i] != 0:
 			acked |= 1 << i
-		case p.ghosts[i].state == leaving:
+		default:
 			t.free(pageNumber*pageSize + i)
 		}
 	}

@@ -7,19 +7,22 @@ import (
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
+const entry = unsafe.Sizeof(snapshot{})
+
 // Span returns the part of the feed itself that a steady tick touches.
 func (f *Feed) Span() prefetch.Span { return prefetch.Over(f, unsafe.Offsetof(f.greeted)) }
 
 // FetchForAck asks for what the next input packet is likely to touch.
-func (f *Feed) FetchForAck() { prefetch.All(prefetch.Of(f.snapshot(f.resolved + 1))) }
+func (f *Feed) FetchForAck() {
+	prefetch.All(prefetch.Of(f.snapshot(f.resolved)), prefetch.Over(f.snapshot(f.resolved+1), 2*entry))
+}
 
 // FetchForSnapshot asks for what the next snapshot is likely to touch.
 func (f *Feed) FetchForSnapshot() {
-	const entry = unsafe.Sizeof(snapshot{})
 	var room [12]prefetch.Span
 	spans := append(room[:0],
-		prefetch.Of(f.snapshot(f.applied+1)), prefetch.Over(f.snapshot(f.next), 2*entry),
-		prefetch.Over(f.word(f.carriedApplied), 32), prefetch.Over(f.word(f.carriedEnd), 32))
+		prefetch.Over(f.snapshot(f.applied+1), 2*entry), prefetch.Over(f.snapshot(f.next), 2*entry),
+		prefetch.Over(f.word(f.carriedApplied), 64), prefetch.Over(f.word(f.carriedEnd), 32))
 	mail := &f.hub.mail
 	box := mail.boxes[f.player]
 	if box.first != 0 || f.events.len() > 0 {

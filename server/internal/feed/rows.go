@@ -123,8 +123,11 @@ func (c *rowCache) begin() {
 }
 
 func (c *rowCache) codeAhead(sh *sheet) {
-	s := sh.source
+	s, fetched := sh.source, 0
 	for slot := range s.changed.all {
+		if slot >= fetched {
+			fetched = s.history.PrefetchAfter(slot, c.now-schema.Tick(sh.age))
+		}
 		if id := s.known[slot].id; id != 0 {
 			sh.put(slot, c.code(s, id, sh.section, sh.age, sh.codes))
 		}

@@ -48,7 +48,7 @@ func (h *Hub) override(f *Feed, id schema.ID, how flags) {
 	case how == hidden && (handle < 0 || access == schema.Owner), how == shown && access < s.Audience:
 		return
 	case handle < 0:
-		if handle = t.add(id); handle < 0 {
+		if handle = t.add(f, id); handle < 0 {
 			return
 		}
 	}
