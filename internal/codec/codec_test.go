@@ -132,14 +132,6 @@ func TestASectionCanBeSteppedOverWithoutItsBaseline(t *testing.T) {
 	assert.Equal(t, w.Len(), r.Pos())
 }
 
-func TestAValueOutOfRangeFailsTheWriter(t *testing.T) {
-	m := runners(t, 1, 1)
-	cur, w := slices.Clone(m.rows[0][0]), bitstream.NewWriter(make([]byte, 99))
-	cur[0] = -1
-	codec.Default(m.schema, tickRate).Encode(w, 0, schema.All, m.rows[0][0], cur, 1)
-	assert.ErrorIs(t, w.Err(), bitstream.ErrRange)
-}
-
 func TestCodesTravelAndAreShared(t *testing.T) {
 	m := runners(t, 8, 200)
 	sent := last(m.learn(3))

@@ -47,15 +47,17 @@ func (l *lane) wrap(v int64) int64 {
 
 // residual returns the shortest way from guess to v, which may go round the end of the range. Half way round
 // counts as forwards.
-func (l *lane) residual(guess, v int32) int64 {
-	d, span := int64(v)-int64(guess), int64(l.span)
-	switch {
-	case 2*d > span:
-		return d - span
-	case 2*d <= -span:
-		return d + span
+func (l *lane) residual(guess, v int32) int64 { return l.shortest(int64(v) - int64(guess)) }
+
+func (l *lane) shortest(d int64) int64 {
+	span := int64(l.span)
+	if uint64(2*d+span-1) < 2*l.span {
+		return d
 	}
-	return d
+	if d > 0 {
+		return d - span
+	}
+	return d + span
 }
 
 // escapeBits returns how many bits tell a value from all others but the guess.

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/tickwire/tickwire/bitstream"
 )
@@ -25,85 +24,6 @@ type model struct {
 
 // wordBits is how many bits a Reader's Peek gives, and a Writer takes on its fast path.
 const wordBits = 56
-
-func (m *model) encode(w *bitstream.Writer, base, cur []int32, age int64) {
-	var guesses [blockLanes]int32
-	changed := m.compare(base, cur, &guesses)
-	mask := m.predict(changed, base, cur, age, &guesses)
-	listed := m.masks.slot(mask).word
-	if changed == 0 && m.masks.canFreeze && (mask != 0 || listed.length == 0) {
-		m.masks.writeEscape(w, true)
-		return
-	}
-	if listed.length == 0 {
-		m.masks.writeUnlisted(w, mask)
-	}
-	m.writeSymbols(w, listed, mask, base, cur, &guesses)
-}
-
-// compare makes the baseline each lane's guess, and returns the lanes that differ from it.
-func (m *model) compare(base, cur []int32, guesses *[blockLanes]int32) (mask uint32) {
-	cur = cur[:len(base)]
-	for i, at := range slices.Backward(m.at) {
-		guesses[i&lastLane] = base[at]
-		mask = mask<<1 + differs(base[at], cur[at])
-	}
-	return mask
-}
-
-// predict improves the guesses that it can, and returns the mask with their bits set anew.
-func (m *model) predict(mask uint32, base, cur []int32, age int64, guesses *[blockLanes]int32) uint32 {
-	cur = cur[:len(base)]
-	for i := range m.predictors {
-		p := &m.predictors[i]
-		guess := p.move(base, cur, age)
-		if !p.holds(guess) {
-			guess = p.fit(guess)
-		}
-		guesses[p.index&lastLane] = int32(guess)
-		mask = mask&^p.bit | p.bit&-differs(int32(guess), cur[p.at])
-	}
-	return mask
-}
-
-// writeSymbols writes first, and then a symbol for each lane in the mask.
-func (m *model) writeSymbols(w *bitstream.Writer, first word, mask uint32, base, cur []int32, guesses *[blockLanes]int32) {
-	pending, size := uint64(first.bits), uint(first.length)
-	var steer steering
-	for mask != 0 {
-		for ; mask != 0; mask &= mask - 1 {
-			i := bits.TrailingZeros32(mask) & lastLane
-			l := &m.lanes[i]
-			v, t := cur[l.at], &l.code.words[steer.table(i)]
-			if !l.holds(int64(v)) {
-				w.Fail(bitstream.ErrRange)
-				return
-			}
-			residual := l.residual(guesses[i], v)
-			s := bucketOf(residual)
-			if len(l.code.literals) > 0 {
-				if literal := l.code.match(t, keys(base[l.at], v, residual)); literal != same {
-					s = literal
-				}
-			}
-			if t[s].length == 0 {
-				s = escape
-			}
-			word, symbol := t[s], &l.code.symbols[s]
-			if size+uint(word.total) > wordBits {
-				break
-			}
-			steer |= symbol.steer
-			pending |= (uint64(word.bits) | uint64(symbol.plain(residual))<<(word.length&63)) << (size & 63)
-			size += uint(word.total)
-		}
-		if mask != 0 {
-			w.WriteBits(pending, int(size))
-			pending, size = 0, 0
-		}
-	}
-	w.WriteBits(pending, int(size))
-}
 
 func differs(a, b int32) uint32 {
 	if a != b {

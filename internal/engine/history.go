@@ -29,7 +29,8 @@ type History struct {
 	stride   int     // words in a version
 	newest   []int32 // a version for each slot
 	hashes   []uint64
-	sum      uint64   // of the hashes of the live rows
+	sum      uint64   // of those
+	unhashed []uint64 // a bit for each slot whose hash is out of date
 	touched  []uint64 // room for Commit: a bit for each slot
 	replaced []undo   // by tick; the length is a power of two
 	archive  archive
@@ -66,6 +67,7 @@ func NewHistory(t *schema.Table, tickRate int) *History {
 	h.newest, h.replaced = make([]int32, t.Capacity*h.stride), make([]undo, 1<<bits.Len(uint(h.Depth-1)))
 	h.archive = newArchive(min(t.Capacity, 64)*h.stride, h.Depth)
 	n := len(h.touched)
+	h.unhashed = make([]uint64, n)
 	groups := make([]group, n*len(h.replaced))
 	for i := range h.replaced {
 		h.replaced[i].groups = groups[i*n : i*n : (i+1)*n]
@@ -159,16 +161,28 @@ func (h *History) commitGroup(table *Table, first int, touched uint64) group {
 		g.set |= touched & -touched
 		v[0], v[1] = int32(h.now), int32(id)
 		copy(v.lanes(), lanes)
-
-		var hash uint64
-		if id != 0 {
-			hash = hashLanes(uint64(id), lanes)
-		}
-		h.sum, h.hashes[slot] = h.sum-h.hashes[slot]+hash, hash
 		h.ChangedAt[slot], h.Changed = h.now, append(h.Changed, int32(slot))
 	}
 	h.archive.giveBack(len(room))
+	h.unhashed[first/64] |= g.set
 	return g
+}
+
+// hash returns the sum of the hashes of the live rows. It costs what has changed since the last call.
+func (h *History) hash() uint64 {
+	for word, set := range h.unhashed {
+		for h.unhashed[word] = 0; set != 0; set &= set - 1 {
+			slot := 64*word + bits.TrailingZeros64(set)
+			h.sum -= h.hashes[slot]
+			if v := h.newestOf(slot); v.id() != 0 {
+				h.hashes[slot] = hashLanes(uint64(v.id()), v.lanes())
+			} else {
+				h.hashes[slot] = 0
+			}
+			h.sum += h.hashes[slot]
+		}
+	}
+	return h.sum
 }
 
 // keepStampsRecent visits one slot a tick and forgets its distant past. Otherwise, once tick numbers had wrapped,

@@ -251,7 +251,7 @@ func (m *Match) Interest(p Player, sight *Sight) {
 func (m *Match) Hash() uint64 {
 	var h uint64
 	for _, history := range m.Histories {
-		h = mix(h + history.sum)
+		h = mix(h + history.hash())
 	}
 	for i := range m.World.Events {
 		e := &m.World.Events[i]

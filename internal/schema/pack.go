@@ -118,6 +118,19 @@ type integer interface {
 }
 
 func packInts[T integer](b *Binding, leaves []leaf, p unsafe.Pointer, lanes []int32) (clamped int) {
+	// Nearly always all are in range. A loop with no call in it takes half as long.
+	for i := range leaves {
+		l := &leaves[i]
+		v := *(*T)(unsafe.Add(p, l.offset))
+		if int64(v) < int64(l.min) || int64(v) > int64(l.max) || int64(v) < 0 && v > 0 {
+			return fitInts[T](b, leaves[i:], p, lanes)
+		}
+		lanes[l.lane] = int32(v)
+	}
+	return -1
+}
+
+func fitInts[T integer](b *Binding, leaves []leaf, p unsafe.Pointer, lanes []int32) (clamped int) {
 	clamped = -1
 	for i := range leaves {
 		l := &leaves[i]

@@ -308,7 +308,7 @@ func steady(p *pair, rows int) func() {
 				p.sections(dots, schema.All, nil, fresh[n%2], 0)
 			} else {
 				p.w.Delta(h, 1)
-				p.w.Rows.Splice(bufs[n%2][:], 0, sections[n%2].Len())
+				p.w.Rows.Splice(bufs[n%2][:], sections[n%2].Len())
 			}
 		}
 		p.endTable(true)

@@ -67,12 +67,13 @@ type pair struct {
 	layouts map[[2]int]Layout // by tick and table
 	m       *Mirror
 	header  Header
+	row     *bitstream.Writer
 }
 
 func newPair(t testing.TB, start schema.Tick) *pair {
 	s := testSchema(t)
 	codes := codec.Default(s, 60)
-	return &pair{t, s, codes, NewSnapshotWriter(s), make(map[[2]int]Layout, 1024), NewMirror(s, codes, start), Header{Tick: start}}
+	return &pair{t, s, codes, NewSnapshotWriter(s), make(map[[2]int]Layout, 1024), NewMirror(s, codes, start), Header{Tick: start}, bitstream.NewWriter(make([]byte, 64))}
 }
 
 func rowAt(x int) []int32 { return []int32{int32(x), 0, 0, 0, 0, 0} }
@@ -90,7 +91,9 @@ func (p *pair) endTable(complete bool) {
 }
 
 func (p *pair) sections(table int, access schema.Audience, base, row []int32, age uint32) {
-	p.codes.Encode(&p.w.Rows, table, schema.All, base, row, int(age))
+	p.row.Reset()
+	p.codes.Encode(p.row, table, schema.All, base, row, int(age))
+	p.w.Rows.Splice(p.row.Bytes()[:64], p.row.Len())
 	for a := schema.Team; a <= access; a++ {
 		p.codes.Encode(&p.w.Private, table, a, base, row, int(age))
 	}

@@ -19,8 +19,8 @@ var errOrder = errors.New("wire: a snapshot's parts were written out of order")
 //	w.Begin(header)
 //	w.BeginEvents(first); w.Event(...); w.EndEvents(more) // only if any are outstanding
 //	// For each table that is not for the server only, in order, with handles rising:
-//	w.Delta(handle, age); w.Rows.Splice(...)
-//	w.Full(handle, id, access); codes.Encode(&w.Rows, All, ...); codes.Encode(&w.Private, Team, ...)
+//	w.Delta(handle, age); w.Rows.Add(...)
+//	w.Full(handle, id, access); w.Rows.Splice(...); codes.Encode(&w.Private, Team, ...)
 //	w.Remove(handle)
 //	w.EndTable(complete, base)
 //	data, err := w.Finish()
@@ -29,7 +29,7 @@ var errOrder = errors.New("wire: a snapshot's parts were written out of order")
 type SnapshotWriter struct {
 	// Rows takes the All section of each Full and Delta, in the order of the records. They follow all the framing
 	// in the packet, so a run's length need not be known when it starts.
-	Rows bitstream.Writer
+	Rows Words
 	// Private takes the Team and Owner sections, in the same order. They go last, so that a capture which has
 	// missed an entity's access level can still read every row's All section.
 	Private bitstream.Writer
@@ -40,7 +40,7 @@ type SnapshotWriter struct {
 	eventsAt int // where the flag for the event block is
 	section
 
-	headBuf, rowsBuf, privateBuf [MaxSnapshot]byte
+	headBuf, privateBuf packet
 }
 
 // A section is the state of the one being written.
@@ -56,7 +56,7 @@ type section struct {
 
 // NewSnapshotWriter returns a writer for a game's snapshots.
 func NewSnapshotWriter(s *schema.Schema) *SnapshotWriter {
-	w := new(SnapshotWriter)
+	w := &SnapshotWriter{Rows: Words{list: make([]Word, 0, 1024)}}
 	for i := range s.Tables {
 		if t := &s.Tables[i]; t.Audience != schema.Server {
 			w.tables = append(w.tables, t.Capacity)
@@ -67,9 +67,9 @@ func NewSnapshotWriter(s *schema.Schema) *SnapshotWriter {
 
 // Begin starts a snapshot, and drops any that was under way.
 func (w *SnapshotWriter) Begin(h Header) {
-	w.head.ResetTo(w.headBuf[:])
-	w.Rows.ResetTo(w.rowsBuf[:])
-	w.Private.ResetTo(w.privateBuf[:])
+	w.head.ResetTo(w.headBuf[:MaxSnapshot])
+	w.Rows.reset()
+	w.Private.ResetTo(w.privateBuf[:MaxSnapshot])
 	w.header, w.section = h, section{}
 	w.header.BaseAge = max(h.BaseAge, 1)
 	w.header.write(&w.head)
@@ -185,9 +185,7 @@ func (w *SnapshotWriter) EndTable(complete bool, base Layout) Layout {
 	case w.table >= len(w.tables):
 		w.head.Fail(errOrder)
 		return 0
-	case !w.begun && complete && set == 0:
-		w.head.WriteBits(1<<(opComplete+1), int(opComplete)+2)
-	case !w.begun && complete && set == base && w.header.mayRepeat():
+	case !w.begun && complete && set != 0 && set == base && w.header.mayRepeat():
 		w.head.WriteBool(true)
 	default:
 		w.begin()
@@ -201,6 +199,15 @@ func (w *SnapshotWriter) EndTable(complete bool, base Layout) Layout {
 	set := w.layout.set()
 	w.section = section{table: w.table + 1}
 	return Layout(set)
+}
+
+// SkipTables ends the complete and empty sections of the next n tables.
+func (w *SnapshotWriter) SkipTables(n int) {
+	const empty = 0xaaaa_aaaa_aaaa_aaaa // for each, no repeat and then opComplete
+	if w.table += n; w.table > len(w.tables) {
+		w.head.Fail(errOrder)
+	}
+	w.head.WriteBits(empty, 2*n)
 }
 
 // Len returns the size in bits that the snapshot has at most if no record is added, every table's end included.
@@ -228,11 +235,13 @@ func (w *SnapshotWriter) Finish() ([]byte, error) {
 	if w.table != len(w.tables) {
 		return nil, errOrder
 	}
-	w.head.Fail(w.Rows.Err())
-	w.head.Fail(w.Private.Err())
-	w.head.Splice(w.rowsBuf[:], 0, w.Rows.Len())
-	w.head.Splice(w.privateBuf[:], 0, w.Private.Len())
-	w.Rows.Reset()
-	w.Private.Reset()
-	return w.head.Bytes(), w.head.Err()
+	if w.head.Fail(w.Private.Err()); w.head.Err() != nil {
+		return nil, w.head.Err()
+	}
+	w.Rows.Splice(w.privateBuf[:], w.Private.Len())
+	size, err := w.Rows.packInto(&w.headBuf, uint(w.head.Len()))
+	if err != nil {
+		return nil, err
+	}
+	return w.headBuf[:(size+7)/8], nil
 }

@@ -87,16 +87,18 @@ func (p *Packer) write() bool {
 	w, f := p.w, p.feed
 	w.Begin(p.header)
 	p.carried, p.nextEvent = p.carried[:0], f.events.write(w, p.header.Tick, p.budget)
-	for table := range f.tables {
-		var base wire.Layout
-		if f.awake>>table&1 != 0 {
-			if !p.writeTable(table) {
-				return false
-			}
-			base = f.tables[table].layout(f.ackedTick)
+	next := 0
+	for tables := f.awake | p.hub.allTables()&^p.complete; tables != 0; tables &= tables - 1 {
+		table := bits.TrailingZeros32(tables)
+		if table > next {
+			w.SkipTables(table - next)
 		}
-		w.EndTable(p.complete>>table&1 != 0, base)
+		if next = table + 1; !p.writeTable(table) {
+			return false
+		}
+		w.EndTable(p.complete>>table&1 != 0, f.tables[table].layout(f.ackedTick))
 	}
+	w.SkipTables(len(f.tables) - next)
 	return w.Len() <= p.budget
 }
 
@@ -140,7 +142,7 @@ func (p *Packer) writePage(s *source, pg *page, first int, set uint64) {
 		odd := set &^ usual
 		if run := set & (odd&-odd - 1); run != 0 {
 			// A row is coded against an age only if it has changed since, so none of these is current.
-			run &^= p.rows.spliceAll(&p.w.Rows, sh, &pg.ids, run)
+			run &^= p.rows.addAll(&p.w.Rows, sh, &pg.ids, run)
 			p.w.Deltas(first, run)
 			for private := run & pg.private; private != 0; private &= private - 1 {
 				p.writePrivate(s, pg, bits.TrailingZeros64(private), p.header.BaseAge)
@@ -168,7 +170,7 @@ func (p *Packer) writeRow(s *source, pg *page, i, handle int) {
 	} else {
 		p.w.Delta(handle, age)
 	}
-	p.rows.splice(&p.w.Rows, row)
+	p.rows.add(&p.w.Rows, row)
 	p.writePrivate(s, pg, i, age)
 }
 
@@ -186,7 +188,7 @@ func (p *Packer) public(s *source, pg *page, i int) (row codedRow, age uint32) {
 func (p *Packer) writePrivate(s *source, pg *page, i int, age uint32) {
 	switch pg.access(i) {
 	case schema.Team:
-		p.rows.splice(&p.w.Private, p.rows.get(s, pg.ids[i], schema.Team, age, p.codes))
+		p.rows.write(&p.w.Private, p.rows.get(s, pg.ids[i], schema.Team, age, p.codes))
 	case schema.Owner:
 		p.rows.encode(&p.w.Private, s, pg.ids[i], s.firstPrivate(), schema.Owner, age, p.codes)
 	}

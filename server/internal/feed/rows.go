@@ -7,6 +7,7 @@ import (
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
 	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
 )
 
 // A rowCache holds the sections that this round has coded, on a sheet for each baseline age.
@@ -23,6 +24,7 @@ type rowCache struct {
 	used    int
 	longest int // the most bytes that a section can take
 	w       bitstream.Writer
+	words   [pageSize]wire.Word
 	learner *codec.Learner // nil unless this cache teaches the codes
 }
 
@@ -38,26 +40,17 @@ type sheet struct {
 	section schema.Audience
 }
 
-// A codedRow is one section of a row, or 0 for none. Its low byte is its length plus one, and the rest its bits;
-// or that byte is inArena, and the rest is a length in 24 bits and an offset.
+// A codedRow is one section of a row, or 0 for none. It is a wire.Word if it can be. Otherwise its low byte is
+// inArena, and above that are a length in 24 bits and an offset.
 type codedRow uint64
 
-const (
-	inlineBits = 56
-	inArena    = 0xff
-)
-
-// inline returns the section if the row holds it.
-func (r codedRow) inline() (v uint64, n int, ok bool) {
-	size := uint8(r) - 1
-	return uint64(r >> 8), int(size), size <= inlineBits
-}
+const inArena = 0xff
 
 func (r codedRow) len() int {
-	if _, n, ok := r.inline(); ok {
-		return n
+	if uint8(r) == inArena {
+		return int(uint32(r) >> 8)
 	}
-	return int(uint32(r) >> 8)
+	return wire.Word(r).Len()
 }
 
 // ways returns how many sheets a section has. For the public one, that covers round trips a second apart at 60 ticks
@@ -200,36 +193,62 @@ func (c *rowCache) code(s *source, id schema.ID, section schema.Audience, age ui
 		return 0
 	}
 	n := c.w.Len()
-	if n <= inlineBits {
-		return codedRow(binary.LittleEndian.Uint64(c.arena[at:])&(1<<n-1))<<8 | codedRow(n+1)
+	if n <= wire.WordBits {
+		return codedRow(wire.WordOf(binary.LittleEndian.Uint64(c.arena[at:]), n))
 	}
 	c.used += (n + 7) / 8
 	return codedRow(at)<<32 | codedRow(n)<<8 | inArena
 }
 
-func (c *rowCache) splice(w *bitstream.Writer, row codedRow) {
-	if v, n, ok := row.inline(); ok {
-		w.WriteBits(v, n)
+// add appends a section to a snapshot's rows.
+func (c *rowCache) add(rows *wire.Words, row codedRow) {
+	if uint8(row) == inArena {
+		rows.Splice(c.arena[row>>32:], row.len())
 	} else {
-		w.Splice(c.arena, 8*int(row>>32), row.len())
+		rows.Add(row.len(), wire.Word(row))
 	}
 }
 
-// spliceAll writes the rows of a set of ghosts for as long as the sheet has them, and returns those that are left.
+// write is add for a snapshot's private sections.
+func (c *rowCache) write(w *bitstream.Writer, row codedRow) {
+	if uint8(row) == inArena {
+		w.Splice(c.arena, 8*int(row>>32), row.len())
+	} else {
+		w.WriteBits(uint64(row>>8), row.len())
+	}
+}
+
+// addAll adds the rows of a set of ghosts for as long as the sheet has them, and returns those that are left.
 // Most of a server's rows go through it.
-func (c *rowCache) spliceAll(w *bitstream.Writer, sh *sheet, ids *[pageSize]schema.ID, set uint64) uint64 {
-	rows := sh.rows
-	sh.reads += bits.OnesCount64(set)
+func (c *rowCache) addAll(rows *wire.Words, sh *sheet, ids *[pageSize]schema.ID, set uint64) uint64 {
+	for ; ; set &= set - 1 {
+		var n, size int
+		n, size, set = gather(&c.words, sh.rows, ids, set)
+		rows.Add(size, c.words[:n]...)
+		if sh.reads += n; set == 0 {
+			return 0
+		}
+		row := sh.rows[ids[bits.TrailingZeros64(set)].Slot()]
+		if row == 0 {
+			return set
+		}
+		c.add(rows, row)
+		sh.reads++
+	}
+}
+
+// gather lists the rows of a set of ghosts for as long as they are words. It returns their number, their bits, and
+// the ghosts that are left.
+//
+//go:noinline
+func gather(words *[pageSize]wire.Word, rows []codedRow, ids *[pageSize]schema.ID, set uint64) (n, size int, left uint64) {
 	for ; set != 0; set &= set - 1 {
-		row := rows[ids[bits.TrailingZeros64(set)&(pageSize-1)].Slot()]
-		if v, n, ok := row.inline(); ok {
-			w.WriteBits(v, n)
-		} else if row != 0 {
-			c.splice(w, row)
-		} else {
+		word := wire.Word(rows[ids[bits.TrailingZeros64(set)&(pageSize-1)].Slot()])
+		if word.Len() > wire.WordBits {
 			break
 		}
+		words[n&(pageSize-1)] = word
+		n, size = n+1, size+word.Len()
 	}
-	sh.reads -= bits.OnesCount64(set)
-	return set
+	return n, size, set
 }

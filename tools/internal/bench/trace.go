@@ -210,16 +210,17 @@ func (s *sender) send(tick int, rows []sighting) (snapshot, codes []byte, err er
 
 // encode writes a row, and reads it back to see where its bits went.
 func (s *sender) encode(base, cur []int32) {
-	w, at := &s.w.Rows, s.w.Rows.Len()
+	var room [1024]byte
+	w, at := bitstream.NewWriter(room[:]), 0
 	s.codes.Encode(w, 0, schema.All, base, cur, s.age)
+	s.w.Rows.Splice(room[:], w.Len())
 	s.learner.Observe(0, schema.All, base, cur, s.age)
 	if base == nil {
-		s.freshBits += w.Len() - at
+		s.freshBits += w.Len()
 		return
 	}
 	var out [schema.MaxLanes]int32
 	r := bitstream.NewReader(w.Bytes())
-	r.Skip(at)
 	s.codes.Explain(r, 0, schema.All, base, out[:], s.age, func(field int) {
 		s.fieldBits[field+1] += r.Pos() - at
 		at = r.Pos()
