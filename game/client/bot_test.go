@@ -1,7 +1,6 @@
 package client_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -44,29 +43,5 @@ func TestBotsPlayTheSameWhetherOrNotEveryRowIsDrawn(t *testing.T) {
 		lazyHash, lazyStats := outcome(nil)
 		assert.Equal(t, hash, lazyHash)
 		assert.Equal(t, stats, lazyStats)
-	}
-}
-
-// BenchmarkBotFrame times a bot's whole update, from opening a snapshot to sealing an input, with no socket.
-func BenchmarkBotFrame(b *testing.B) {
-	for _, n := range []int{100, 1000} {
-		b.Run(fmt.Sprint("bots=", n), func(b *testing.B) {
-			m, bots := swarm(b, royale.Game, server.Config{MaxPlayers: n, HandshakeRate: 20_000}, "clean", nil)
-			require.NoError(b, m.Run(3*time.Second))
-			var inBots time.Duration
-			var last time.Time
-			m.OnTick = func() { last = time.Now() }
-			for _, bot := range bots {
-				bot.OnFrame = func() {
-					now := time.Now()
-					inBots, last = inBots+now.Sub(last), now
-				}
-			}
-			for b.Loop() {
-				last = time.Now()
-				require.NoError(b, m.Run(time.Second/60))
-			}
-			b.ReportMetric(float64(inBots.Nanoseconds())/float64(b.N*n), "ns/bot")
-		})
 	}
 }

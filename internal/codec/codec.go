@@ -80,6 +80,10 @@ func (c *Codes) Explain(r *bitstream.Reader, table int, audience schema.Audience
 func (c *Codes) Patch(r *bitstream.Reader, table int, audience schema.Audience, base, out []int32, age int, note func(field int)) {
 	s := c.layout.section(table, audience)
 	base, ticks, class := s.against(base, age)
+	if s.end-s.first == 1 && s.texts == nil { // as nearly all are, and nothing then has to outlast the call
+		c.models[s.first][class].decode(r, base, out, ticks, note)
+		return
+	}
 	textChanged := false
 	for b := s.first; b < s.end; b++ {
 		m := c.models[b][class]

@@ -2,9 +2,10 @@
 //
 // A thousand connections do not fit the cache, so each one's state has left it by the next tick. Code that then
 // follows its pointers waits for one line after another, some 180 ns each on the machine of docs/performance.md,
-// where the same lines asked for together take 8 ns each. So while a connection is still warm, its parts note in a Set
-// what they will touch next time, and the Set is fetched a moment before its turn. BenchmarkTick in package server
-// shows what that is worth.
+// where the same lines asked for together take 8 ns each. So the server asks for each player's Spans a few turns ahead.
+// A bot's state has too many parts for that: while it is still warm they note in a Set what they will touch next
+// time, and the Set is fetched as its turn begins. BenchmarkTick in package server and BenchmarkBotFrame in package
+// botclient show what that is worth.
 //
 // This is unsafe only in name. A prefetch is a hint that cannot fault or change anything, so a Set keeps addresses as
 // plain numbers, and one that has gone stale costs a little time and nothing else.

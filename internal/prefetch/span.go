@@ -12,6 +12,11 @@ func Over[T any](p *T, size uintptr) Span { return overAddress(uintptr(unsafe.Po
 // Of returns the span of what p points to.
 func Of[T any](p *T) Span { return Over(p, unsafe.Sizeof(*p)) }
 
+// Items returns the span of a slice's elements, which must take from 1 to 4,000 bytes.
+func Items[T any](items []T) Span {
+	return Over(unsafe.SliceData(items), uintptr(len(items))*unsafe.Sizeof(items[0]))
+}
+
 // Next returns the span of the size bytes that follow a slice's elements.
 func Next[T any](items []T, size uintptr) Span {
 	return overAddress(uintptr(unsafe.Pointer(unsafe.SliceData(items)))+uintptr(len(items))*unsafe.Sizeof(items[0]), size)

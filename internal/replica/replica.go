@@ -224,6 +224,7 @@ func (r *Replica) AddSnapshot(at time.Duration, data []byte) error {
 		r.pacer.observe(h.Queue, r.inputs.at(r.inputs.received).shift)
 	}
 	for i := range r.Mirror.Tables {
+		mayBeAvatars := (r.Avatars < 0 || i < r.Avatars) && len(r.Setup.Schema.Tables[i].Pos) > 0
 		for _, e := range r.Mirror.Tables[i].Touched {
 			if !foreseen {
 				r.adopt(i, e)
@@ -231,7 +232,7 @@ func (r *Replica) AddSnapshot(at time.Duration, data []byte) error {
 			if e.User == 0 || e.Handed {
 				r.redraw(i, e)
 			}
-			if (r.Avatars < 0 || i < r.Avatars) && e.Owner != 0 && len(r.Setup.Schema.Tables[i].Pos) > 0 {
+			if mayBeAvatars && e.Owner != 0 {
 				r.Avatars = i
 			}
 		}

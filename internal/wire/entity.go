@@ -93,11 +93,6 @@ func (e *Entity) place(i int) []int32 {
 	return e.ring[at:end:end]
 }
 
-func (e *Entity) lanesAt(at int32) []int32 {
-	end := int(at) + int(e.stride) - 1
-	return e.ring[at:end:end]
-}
-
 // baseline returns the index of the sample at tick t, or -1.
 func (e *Entity) baseline(t schema.Tick) int {
 	if behind := uint32(e.newest - t); behind < recentTicks {

@@ -153,8 +153,8 @@ func (m *Mirror) Commit() {
 	if !m.hasHorizon {
 		m.horizon = now
 	}
-	for i := range m.records {
-		m.commit(&m.records[i], now)
+	for records := m.records; len(records) > 0; {
+		records = m.Tables[records[0].Table].commit(records, now, m.horizon)
 	}
 	layouts := m.layouts.begin(now)
 	for i := range m.Tables {
@@ -167,28 +167,6 @@ func (m *Mirror) Commit() {
 		m.release()
 	}
 	m.takeEvents()
-}
-
-func (m *Mirror) commit(rec *Record, now schema.Tick) {
-	t, e := &m.Tables[rec.Table], rec.Entity
-	if e == nil || e.Removed {
-		return
-	}
-	if t.rested(e, now) {
-		t.settle(e)
-	}
-	if rec.Kind == Remove {
-		t.remove(e, now)
-		return
-	}
-	if e.count == 0 {
-		t.add(e, now)
-	}
-	e.ring[rec.to-1] = int32(now)
-	e.push(now, uint16(e.ring[int(rec.to)+int(e.stride)-1-schema.OwnerLane]))
-	e.Access, e.base = rec.Access, rec.base
-	e.trim(m.horizon)
-	t.Touched = append(t.Touched, e)
 }
 
 // takeEvents takes the block's events from the next one expected, unless the block starts after that.

@@ -3,6 +3,7 @@ package wire
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
@@ -29,19 +30,19 @@ type Record struct {
 	Kind   RecordKind
 	Access schema.Audience
 	base   uint16 // the entity's base after the commit
-	// Where the baseline's lanes and the new row's begin in the entity's ring.
-	from, to int32
+	// The baseline's sample and the new one, in the entity's ring. A Full has no baseline.
+	from, to []int32
 }
 
 // Rows returns a Delta's baseline, and the new row of a Delta or a Full. They are valid until Commit.
 func (rec *Record) Rows() (base, row []int32) {
-	switch e := rec.Entity; {
-	case e == nil || rec.Kind == Remove:
+	switch {
+	case rec.Entity == nil || rec.Kind == Remove:
 		return nil, nil
 	case rec.Kind == Delta:
-		return e.lanesAt(rec.from), e.lanesAt(rec.to)
+		return rec.from[1:], rec.to[1:]
 	}
-	return nil, rec.Entity.lanesAt(rec.to)
+	return nil, rec.to[1:]
 }
 
 // Parsed returns all that the snapshot which Parse last accepted holds, events already taken included.
@@ -115,7 +116,7 @@ func (m *Mirror) discard() {
 	for i := range m.Tables {
 		m.Tables[i].Touched = m.Tables[i].Touched[:0]
 	}
-	m.records, m.samples, m.Events, m.pending = m.records[:0], m.samples[:0], nil, false
+	m.records, m.Events, m.pending = m.records[:0], nil, false
 }
 
 // readFraming reports whether the section's records are known.
@@ -125,9 +126,7 @@ func (m *Mirror) readFraming(table int, base []uint64) bool {
 		if t.layout = 0; base != nil {
 			t.layout = base[table]
 		}
-		for set := t.layout; set != 0; set &= set - 1 {
-			m.addDelta(table, bits.TrailingZeros64(set), m.parsed.BaseAge)
-		}
+		m.addDeltas(table, 0, t.layout, m.parsed.BaseAge)
 		return t.layout != 0
 	}
 	var u run
@@ -150,8 +149,8 @@ func (m *Mirror) readFraming(table int, base []uint64) bool {
 			}
 			m.records = append(m.records, rec)
 		default:
-			for i := range u.count {
-				m.addDelta(table, handle+i, u.age)
+			for i := 0; i < u.count; i += 64 {
+				m.addDeltas(table, handle+i, 1<<(u.count-i)-1, u.age)
 			}
 		}
 		l.add(handle, u.count)
@@ -160,15 +159,18 @@ func (m *Mirror) readFraming(table int, base []uint64) bool {
 	return true
 }
 
-func (m *Mirror) addDelta(table, handle int, age uint32) {
-	e := m.Tables[table].at(handle)
-	if e == nil && m.watch == nil {
-		m.r.Fail(ErrBaseline)
+// addDeltas adds a record for each handle of a set, whose lowest bit is the handle first.
+func (m *Mirror) addDeltas(table, first int, set uint64, age uint32) {
+	t, before, n := &m.Tables[table], len(m.records), bits.OnesCount64(set)
+	m.records = slices.Grow(m.records, n)[:before+n]
+	added := m.records[before:]
+	for i := range added {
+		rec, handle := &added[i], first+bits.TrailingZeros64(set)
+		rec.Entity, rec.Age, rec.Handle, rec.Table, rec.Kind, rec.Access = t.at(handle), age, uint16(handle), uint8(table), Delta, 0
+		if set &= set - 1; rec.Entity == nil && m.watch == nil {
+			m.r.Fail(ErrBaseline)
+		}
 	}
-	// Filling it in place spares the stall of copying from the stack what has just been written there in pieces.
-	m.records = append(m.records, Record{})
-	rec := &m.records[len(m.records)-1]
-	rec.Entity, rec.Age, rec.Handle, rec.Table = e, age, uint16(handle), uint8(table)
 }
 
 // What counts against a Mirror's Memory beside the rings, in bytes.
@@ -219,57 +221,53 @@ func (m *Mirror) grow(e *Entity) bool {
 // readRows decodes each row into the spare room of its entity's ring. It finds all their places first, and asks for
 // that memory at once.
 func (m *Mirror) readRows(codes *codec.Codes) {
-	r, private := &m.r, len(m.records)
-	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
-		rec := &m.records[i]
-		if rec.Entity != nil && m.reserve(rec.Entity) && rec.Kind != Remove && !m.place(rec) {
-			r.Fail(ErrBaseline)
-		}
-	}
-	prefetch.All(m.samples...)
-	for i := 0; i < len(m.records) && r.Err() == nil; i++ {
-		if rec := &m.records[i]; rec.Kind != Remove {
-			m.readSection(codes, rec, schema.All, nil)
-			if rec.Access != schema.All {
-				private = min(private, i)
-			}
-		}
-	}
-	for i := private; i < len(m.records) && r.Err() == nil; i++ {
-		rec := &m.records[i]
-		for a := schema.Team; a <= rec.Access; a++ {
-			m.readSection(codes, rec, a, nil)
-		}
-	}
-}
-
-// readSection reads one audience's lanes of a row. The first, All, also starts the row.
-func (m *Mirror) readSection(codes *codec.Codes, rec *Record, a schema.Audience, note func(field int)) {
-	row := rec.Entity.lanesAt(rec.to)
-	if rec.Kind == Full {
-		if a == schema.All {
-			clear(row)
-		}
-		codes.Explain(&m.r, int(rec.Table), a, nil, row, 0, note)
+	r, records, samples := &m.r, m.records, m.samples[:0]
+	if r.Err() != nil {
 		return
 	}
-	base := rec.Entity.lanesAt(rec.from)
-	if a == schema.All {
-		copy(row, base)
+	private := len(records)
+	for i := range records {
+		rec := &records[i]
+		if rec.Entity != nil && !m.reserve(rec.Entity) {
+			return
+		}
+		if rec.Kind == Remove {
+			continue
+		}
+		if !m.place(rec) {
+			r.Fail(ErrBaseline)
+			return
+		}
+		if samples = append(samples, prefetch.Items(rec.to)); rec.Kind == Delta {
+			samples = append(samples, prefetch.Items(rec.from))
+		}
+		if rec.Access != schema.All {
+			private = min(private, i)
+		}
 	}
-	codes.Patch(&m.r, int(rec.Table), a, base, row, int(rec.Age), note)
+	prefetch.All(samples...)
+	m.samples = samples
+	for i := 0; i < len(records) && r.Err() == nil; i++ {
+		if rec := &records[i]; rec.Kind != Remove {
+			rec.start()
+			rec.read(r, codes, schema.All, nil)
+		}
+	}
+	for i := private; i < len(records) && r.Err() == nil; i++ {
+		for a := schema.Team; a <= records[i].Access; a++ {
+			records[i].read(r, codes, a, nil)
+		}
+	}
 }
 
 // place finds a record's baseline and the room for its row, and reports whether the baseline is there.
 func (m *Mirror) place(rec *Record) bool {
 	e, now := rec.Entity, m.parsed.Tick
-	sample, size := e.Len(), 4*uintptr(e.stride)
+	sample := e.Len()
 	if m.Tables[rec.Table].rested(e, now) {
 		sample++
 	}
-	to := e.offset(sample)
-	rec.base, rec.to = e.base, int32(to+1)
-	m.samples = append(m.samples, prefetch.Over(&e.ring[to], size))
+	rec.base, rec.to = e.base, e.place(sample)
 	if rec.Kind == Full {
 		return true
 	}
@@ -277,8 +275,24 @@ func (m *Mirror) place(rec *Record) bool {
 	if i < 0 {
 		return false
 	}
-	from := e.offset(i)
-	rec.base, rec.from, rec.Access = uint16(i), int32(from+1), e.Access
-	m.samples = append(m.samples, prefetch.Over(&e.ring[from], size))
+	rec.base, rec.from, rec.Access = uint16(i), e.place(i), e.Access
 	return true
+}
+
+// start makes the new sample a copy of the baseline, or zeros.
+func (rec *Record) start() {
+	if rec.Kind == Delta {
+		copy(rec.to, rec.from)
+	} else {
+		clear(rec.to)
+	}
+}
+
+// read reads one audience's lanes of a row that has been started.
+func (rec *Record) read(r *bitstream.Reader, codes *codec.Codes, a schema.Audience, note func(field int)) {
+	if rec.Kind == Delta {
+		codes.Patch(r, int(rec.Table), a, rec.from[1:], rec.to[1:], int(rec.Age), note)
+	} else {
+		codes.Explain(r, int(rec.Table), a, nil, rec.to[1:], 0, note)
+	}
 }

@@ -48,6 +48,32 @@ func (t *Table) at(handle int) *Entity {
 	return nil
 }
 
+// commit applies the first records, which are this table's, and returns the others.
+func (t *Table) commit(records []Record, now, horizon schema.Tick) []Record {
+	for table := records[0].Table; len(records) > 0 && records[0].Table == table; records = records[1:] {
+		rec, e := &records[0], records[0].Entity
+		if e == nil || e.Removed {
+			continue
+		}
+		if t.rested(e, now) {
+			t.settle(e)
+		}
+		if rec.Kind == Remove {
+			t.remove(e, now)
+			continue
+		}
+		if e.count == 0 {
+			t.add(e, now)
+		}
+		t.Touched = append(t.Touched, e)
+		rec.to[0] = int32(now)
+		e.push(now, uint16(rec.to[len(rec.to)-schema.OwnerLane]))
+		e.Access, e.base = rec.Access, rec.base
+		e.trim(horizon)
+	}
+	return records
+}
+
 // rested reports whether a complete section has passed over e since its newest sample.
 func (t *Table) rested(e *Entity, now schema.Tick) bool {
 	return t.HasComplete && e.count > 0 && now-t.Complete < now-e.newest

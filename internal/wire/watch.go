@@ -66,7 +66,8 @@ func (m *Mirror) watchRows(codes *codec.Codes, placed int) {
 		}
 		readable := codes != nil && i < placed
 		if w.table = int(rec.Table); readable && rec.Entity != nil && m.place(rec) {
-			m.readSection(codes, rec, schema.All, w.note)
+			rec.start()
+			rec.read(r, codes, schema.All, w.note)
 			continue
 		}
 		if readable {
@@ -101,7 +102,7 @@ func (m *Mirror) watchPrivate(codes *codec.Codes, placed bool) bool {
 			case e.Unsure && rec.Kind == Delta:
 				m.skip(codes, rec, a)
 			default:
-				m.readSection(codes, rec, a, w.note)
+				rec.read(r, codes, a, w.note)
 			}
 		}
 	}
