@@ -20,7 +20,7 @@ import (
 const (
 	// writeChunk is how many datagrams one sendmmsg takes. Their headers are on the stack, so writers share nothing.
 	writeChunk = 64
-	// dialledSlots is the room that a dialled socket starts with. It expects about one datagram a read.
+	// dialledSlots is the room that a dialled socket reads into first. It expects about one datagram a read.
 	dialledSlots = 4
 	// readTries bounds the errors that one read passes over, in case one of them never clears.
 	readTries = 4
@@ -40,25 +40,37 @@ type envelope struct {
 
 // inbox is the memory that the kernel reads into.
 type inbox struct {
-	headers   []mmsghdr
-	envelopes []envelope
-	payloads  [][MaxDatagram]byte
-	drained   time.Time // when the socket was last found empty: nothing that is waiting arrived before
-
-	// A dialled socket starts with these, which lie together with the rest of it.
+	drained time.Time // when the socket was last found empty: nothing that is waiting arrived before
+	// Each read begins in first, and goes on in more from the same index. Only a dialled socket has a first, which
+	// lies together with the rest of it.
+	first, more    slots
 	firstHeaders   [dialledSlots]mmsghdr
 	firstEnvelopes [dialledSlots]envelope
 	firstPayloads  [dialledSlots][MaxDatagram]byte
 }
 
-// grow leaves the old memory to the datagrams that still point into it.
-func (in *inbox) grow(slots int, named bool) {
-	if slots == dialledSlots {
-		in.headers, in.envelopes, in.payloads = in.firstHeaders[:], in.firstEnvelopes[:], in.firstPayloads[:]
-	} else {
-		in.headers, in.envelopes, in.payloads = make([]mmsghdr, slots), make([]envelope, slots), make([][MaxDatagram]byte, slots)
+// slots have room for one datagram each.
+type slots struct {
+	headers   []mmsghdr
+	envelopes []envelope
+	payloads  [][MaxDatagram]byte
+}
+
+func (in *inbox) open(dialled bool) {
+	if in.drained = time.Now(); dialled {
+		in.first = slots{in.firstHeaders[:], in.firstEnvelopes[:], in.firstPayloads[:]}
+		in.first.link(false)
 	}
-	for i := range slots {
+}
+
+// grow leaves the old memory to the datagrams that still point into it.
+func (in *slots) grow(n int, named bool) {
+	*in = slots{make([]mmsghdr, n), make([]envelope, n), make([][MaxDatagram]byte, n)}
+	in.link(named)
+}
+
+func (in *slots) link(named bool) {
+	for i := range in.headers {
 		h, e := &in.headers[i], &in.envelopes[i]
 		e.iov = unix.Iovec{Base: &in.payloads[i][0], Len: MaxDatagram}
 		h.Iov, h.Iovlen = &e.iov, 1
@@ -75,11 +87,14 @@ func (s *Socket) read(batch []Datagram) (int, error) {
 	if s.closed.Load() {
 		return 0, net.ErrClosed
 	}
-	in, n := &s.sys.in, 0
+	in, n := &s.sys.in.first, 0
 	for tries := 0; n < len(batch) && tries < readTries; {
 		if n == len(in.headers) {
+			in = &s.sys.in.more
+		}
+		if n >= len(in.headers) {
 			if s.peer.IsValid() {
-				in.grow(max(dialledSlots, 4*n), false)
+				in.grow(4*n, false)
 			} else {
 				in.grow(len(batch), true)
 			}
@@ -97,18 +112,17 @@ func (s *Socket) read(batch []Datagram) (int, error) {
 		}
 		now := time.Now()
 		for end := n + int(got); n < end; n++ {
-			s.unpack(&batch[n], n, now)
+			s.unpack(&batch[n], in, n, now)
 		}
 		if int(got) < room {
-			in.drained = now
+			s.sys.in.drained = now
 			break
 		}
 	}
 	return n, nil
 }
 
-func (s *Socket) unpack(d *Datagram, slot int, now time.Time) {
-	in := &s.sys.in
+func (s *Socket) unpack(d *Datagram, in *slots, slot int, now time.Time) {
 	h, e := &in.headers[slot], &in.envelopes[slot]
 	size := h.n
 	if h.Flags&unix.MSG_TRUNC != 0 {
@@ -124,7 +138,7 @@ func (s *Socket) unpack(d *Datagram, slot int, now time.Time) {
 	// The stamp is by the wall clock, which can be set at any time. So take only an age from it,
 	// and only one that is possible. At keeps now's monotonic reading.
 	if age := time.Duration(now.UnixNano() - stamp); stamp != 0 && age > 0 {
-		d.At = now.Add(-min(age, now.Sub(in.drained)))
+		d.At = now.Add(-min(age, now.Sub(s.sys.in.drained)))
 	}
 }
 
