@@ -4,55 +4,62 @@ import (
 	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/transport"
 )
 
-// Each loop over the players asks for their memory some turns ahead, a level of pointers at a time.
-// Package prefetch says why.
+// Each loop over the players takes them a few dozen at a time, and first asks for all of their memory, in a pass for each
+// level of pointers. Package prefetch says why.
+const fetchRun = 32
 
-func (p *seat) span() prefetch.Span { return prefetch.Over(p, unsafe.Offsetof(p.name)) }
-
-func (q *inputQueue) spans(number uint32) (view, lanes prefetch.Span) {
-	slot, words := q.at(number)
-	return prefetch.Of(slot), prefetch.Next(words[:0], 4*uintptr(q.width)+1)
-}
-
-// readLead is how many turns ahead fetchForReading looks.
-const readLead = 4
-
-// fetchForReading is for reading the input packets of these seats, when the turn of seat i has come.
-func fetchForReading(seats []*seat, i int) {
-	if far := i + readLead; far < len(seats) && seats[far].feed != nil {
-		p := seats[far]
-		view, lanes := p.inputs.spans(p.inputs.newest + 1)
-		prefetch.All(view, lanes, p.feed.Span())
-	}
-	if near := i + readLead/2; near >= 0 && near < len(seats) && seats[near].feed != nil {
-		seats[near].feed.FetchForAck()
+func fetchSeats(seats []*seat) {
+	for _, p := range seats {
+		prefetch.All(prefetch.Over(p, unsafe.Offsetof(p.name)))
 	}
 }
 
-// fetchForStepping is for taking their next inputs, when the turn of the first has come.
+func (q *inputQueue) fetch(number uint32) {
+	slot, lanes := q.at(number)
+	prefetch.All(prefetch.Of(slot), prefetch.Next(lanes[:0], 4*uintptr(q.width)+1))
+}
+
+// fetchForReading is for reading the players' input packets.
+func fetchForReading(seats []*seat) {
+	fetchSeats(seats)
+	for _, p := range seats {
+		if p.feed != nil {
+			p.inputs.fetch(p.inputs.newest + 1)
+			prefetch.All(prefetch.Over(p.feed, 1))
+		}
+	}
+	for _, p := range seats {
+		if p.feed != nil {
+			p.feed.FetchForAck()
+		}
+	}
+}
+
+// fetchForStepping is for taking their next inputs.
 func fetchForStepping(seats []*seat) {
-	if len(seats) > 8 {
-		view, lanes := seats[4].inputs.spans(seats[4].inputs.applied + 1)
-		prefetch.All(seats[8].span(), view, lanes)
+	fetchSeats(seats)
+	for _, p := range seats {
+		p.inputs.fetch(p.inputs.applied + 1)
 	}
 }
 
-// fetchForSnapshots is for making their snapshots.
-func fetchForSnapshots(seats []*seat) {
-	if len(seats) > 3 && seats[2].feed != nil {
-		prefetch.All(seats[3].span(), seats[2].feed.Span())
-	}
-	if len(seats) > 1 && seats[1].feed != nil {
-		seats[1].feed.FetchForSnapshot()
-	}
-}
-
-// fetchForSending is for sending those. It comes at another point of a turn, as the CPU can wait for only so much at once.
+// fetchForSending is for making and sending their snapshots.
 func fetchForSending(seats []*seat) {
-	const touched = 768 // of a connection
-	if len(seats) > 1 && seats[1].conn != nil {
-		prefetch.All(prefetch.Over(seats[1].conn, touched))
+	fetchSeats(seats)
+	conns := make([]*transport.Conn, 0, fetchRun)
+	for _, p := range seats {
+		if p.feed != nil {
+			prefetch.All(p.feed.Span())
+			conns = append(conns, p.conn)
+		}
+	}
+	transport.PrefetchSend(conns)
+	for _, p := range seats {
+		if p.feed != nil {
+			p.feed.FetchForSnapshot()
+		}
 	}
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"github.com/tickwire/tickwire/internal/engine"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/transport"
 )
@@ -29,21 +28,19 @@ func (s *Server) receive(carrier transport.Carrier) error {
 
 // receiveBatch opens all the datagrams and then reads all their messages, so that each loop knows whom to fetch.
 func (s *Server) receiveBatch(batch []transport.Datagram) {
-	s.endpoint.Prefetch(batch)
+	s.endpoint.PrefetchReceive(batch)
 	heard := s.heard[:0]
 	for i := range batch {
 		s.stats.BytesIn += int64(len(batch[i].Data))
 		if conn := s.endpoint.Receive(s.now, batch[i]); conn != nil {
 			if p, ok := conn.User.(*seat); ok {
-				prefetch.All(p.span())
 				heard = append(heard, p)
 			}
 		}
 	}
-	for i := -readLead; i < len(heard); i++ {
-		if fetchForReading(heard, i); i >= 0 {
-			s.readMessages(heard[i])
-		}
+	fetchForReading(heard)
+	for _, p := range heard {
+		s.readMessages(p)
 	}
 }
 

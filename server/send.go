@@ -108,6 +108,9 @@ func (w *worker) serve() {
 		most = s.config.MaxBandwidth/8/s.config.SnapshotRate - packetOverhead
 	}
 	for i, p := range w.share {
+		if i%fetchRun == 0 {
+			fetchForSending(w.share[i:min(i+fetchRun, len(w.share))])
+		}
 		if p.feed == nil {
 			continue
 		}
@@ -119,7 +122,6 @@ func (w *worker) serve() {
 		}
 		budget := min(allowed, p.conn.Budget(s.now, interval))
 		snapshot, err := w.packer.Snapshot(p.feed, header, budget)
-		fetchForSending(w.share[i:])
 		p.owed = max(0, p.owed+len(snapshot)-most)
 		switch {
 		case err != nil || p.feed.Overflowed():
@@ -129,7 +131,6 @@ func (w *worker) serve() {
 		default:
 			_, _ = p.conn.Send(wire.StateChannel, snapshot) // if it cannot go it is lost, like any other
 		}
-		fetchForSnapshots(w.share[i:])
 		p.conn.Flush(s.now, &w.batch)
 		if len(w.batch.Datagrams) >= writeBatch {
 			w.write()

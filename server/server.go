@@ -257,9 +257,11 @@ func (s *Server) play() {
 		s.frame.Commands = append(s.frame.Commands, <-s.host)
 	}
 	s.views, s.lanes = s.views[:0], s.lanes[:0]
-	for i, p := range s.present {
-		fetchForStepping(s.present[i:])
-		s.takeInputs(p)
+	for run := range slices.Chunk(s.present, fetchRun) {
+		fetchForStepping(run)
+		for _, p := range run {
+			s.takeInputs(p)
+		}
 	}
 	s.match.Step(&s.frame, (*sights)(s))
 	s.stats.Ticks++

@@ -28,7 +28,6 @@ const (
 
 // An acceptor is the server's side of handshakes.
 type acceptor struct {
-	coming   lookahead
 	endpoint *Endpoint
 	key      *ecdh.PrivateKey
 	public   PublicKey

@@ -33,7 +33,11 @@ const (
 // The methods of different connections may run on different goroutines at once, each with its own [Batch],
 // as long as no method of the endpoint is running.
 type Conn struct {
-	// The fields that a steady packet touches come first, to share cache lines.
+	// The fields that a steady packet touches come first, to share cache lines: those of one that arrives, then of any.
+	replay replayWindow
+	opener packet.Opener
+	unread unread
+
 	id            packet.ConnID
 	state         state
 	server        bool
@@ -58,15 +62,12 @@ type Conn struct {
 
 	path       path
 	sealer     packet.Sealer
-	opener     packet.Opener
 	pacer      pacer
 	rtt        roundTrip
 	traffic    traffic
 	acks       ackState
 	flight     flight
-	unread     unread
 	congestion congestion
-	replay     replayWindow
 
 	turn        uint8 // the channel that last led a packet among its equals
 	packetsLost uint64

@@ -41,7 +41,7 @@ var payload = make([]byte, 200)
 func (m *match) turn(h *host, conns []*Conn, in, out *Batch, from *host, size int) {
 	for i, d := range in.Datagrams {
 		if m.prefetch && i%64 == 0 {
-			h.Prefetch(in.Datagrams[i:min(i+64, len(in.Datagrams))])
+			h.PrefetchReceive(in.Datagrams[i:min(i+64, len(in.Datagrams))])
 		}
 		d.Peer, d.At = from.addr, m.now
 		if c := h.Receive(m.now, d); c != nil {
@@ -50,7 +50,10 @@ func (m *match) turn(h *host, conns []*Conn, in, out *Batch, from *host, size in
 		}
 	}
 	out.Reset()
-	for _, c := range conns {
+	for i, c := range conns {
+		if m.prefetch && i%64 == 0 {
+			PrefetchSend(conns[i:min(i+64, len(conns))])
+		}
 		if _, err := c.Send(chUnreliable, payload[:min(size, c.Budget(m.now, tick))]); err != nil {
 			m.Fatal(err)
 		}

@@ -17,7 +17,6 @@
 // The same code therefore runs on a [Socket], in a browser and in virtual time. The caller's tick is:
 //
 //	n, err := carrier.ReadBatch(in) // again while n == len(in)
-//	endpoint.Prefetch(in[:n])       // optional, on a server
 //	for _, d := range in[:n] {
 //		endpoint.Receive(now, d)
 //	}
@@ -35,6 +34,8 @@
 //	endpoint.Flush(now, &out)
 //	err = carrier.WriteBatch(out.Datagrams)
 //	out.Reset()
+//
+// A server with many connections spends less time waiting for memory if it also calls [Endpoint.PrefetchReceive] and [PrefetchSend].
 //
 // # Who gets in
 //

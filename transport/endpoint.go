@@ -138,9 +138,6 @@ func (e *Endpoint) PublicKey() PublicKey {
 // Receive takes one datagram, which it may overwrite and does not keep.
 // It returns the connection that may now have messages to read, or nil.
 func (e *Endpoint) Receive(now time.Time, d Datagram) *Conn {
-	if a := e.acceptor; a != nil && a.coming.next < len(a.coming.conns) {
-		a.coming.advance()
-	}
 	t := e.clock(now)
 	at := t
 	if !d.At.IsZero() {
@@ -262,7 +259,7 @@ func (e *Endpoint) Flush(now time.Time, out *Batch) {
 	}
 	gone := false
 	for i, c := range e.conns {
-		if i += 2 * lookaheadTurns; i < len(e.conns) {
+		if i += 8; i < len(e.conns) {
 			prefetch.All(prefetch.Of(&e.conns[i].wake))
 		}
 		if c.flush(t, out); c.state >= stateClosing {

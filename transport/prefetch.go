@@ -1,58 +1,64 @@
 package transport
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/packet"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
-// hotSize is the part of a Conn that a steady packet touches.
-const hotSize = unsafe.Offsetof(Conn{}.congestion) + unsafe.Offsetof(congestion{}.high)
+// prefetchRun is how many connections are fetched in one burst.
+const prefetchRun = 64
 
-// A lookahead lists the connections of the datagrams that Receive is about to be given. Each is fetched some turns
-// before its own, and halfway there what it points to.
-type lookahead struct {
-	conns []*Conn // nil for a datagram that has none
-	next  int
-}
-
-const lookaheadTurns = 4
-
-// Prefetch is an optional hint that a server is about to Receive this batch, in order. It changes nothing but speed:
-// each connection's memory, which has left the caches since the last tick, is then asked for a little before its turn.
-func (e *Endpoint) Prefetch(batch []Datagram) {
+// PrefetchReceive is an optional hint that a server is about to Receive a batch of some dozens of datagrams.
+// It changes nothing but speed: the connections' memory, which has left the caches since the last tick, is fetched all at once.
+func (e *Endpoint) PrefetchReceive(batch []Datagram) {
 	if e.acceptor == nil || e.acceptor.table.count == 0 {
 		return
 	}
-	l := &e.acceptor.coming
-	clear(l.conns)
-	l.conns = l.conns[:0]
-	for i := range batch {
-		l.conns = append(l.conns, *e.acceptor.table.slot(packet.ClaimedID(batch[i].Data)))
-	}
-	for l.next = -lookaheadTurns; l.next < 0; {
-		l.advance()
-	}
-}
-
-func (l *lookahead) advance() {
-	far, near := l.next+lookaheadTurns, l.next+lookaheadTurns/2
-	l.next++
-	if far < len(l.conns) && l.conns[far] != nil {
-		prefetch.All(prefetch.Over(l.conns[far], hotSize), prefetch.Of(&l.conns[far].replay.next))
-	}
-	if near < 0 || near >= len(l.conns) {
-		return
-	}
-	if c := l.conns[near]; c != nil && c.state == stateOpen {
-		keys, table := c.opener.Spans()
-		prefetch.All(keys, table, prefetch.Of(&c.channels[0]), prefetch.Over(c.flight.packets.front(), 2*unsafe.Sizeof(sentPacket{})), prefetch.Next(c.unread.loose.buf, 32))
+	// Each pass reads only what the one before has asked for.
+	var room [prefetchRun]*Conn
+	for run := range slices.Chunk(batch, prefetchRun) {
+		conns := room[:len(run)]
+		for i := range run {
+			conns[i] = *e.acceptor.table.slot(packet.ClaimedID(run[i].Data))
+		}
+		for _, c := range conns {
+			if c != nil {
+				prefetch.All(c.receivingSpan())
+			}
+		}
+		for _, c := range conns {
+			if c != nil && c.state == stateOpen {
+				keys, table := c.opener.Spans()
+				acked := prefetch.Over(c.flight.packets.front(), 2*unsafe.Sizeof(sentPacket{}))
+				prefetch.All(keys, table, acked, prefetch.Of(&c.channels[0]), prefetch.Next(c.unread.loose.buf, 32))
+			}
+		}
 	}
 }
 
-// prefetchSending asks for what a Send and a Flush will need, while the caller makes its message.
-func (c *Conn) prefetchSending() {
-	keys, table := c.sealer.Spans()
-	prefetch.All(prefetch.Of(&c.channels[0]), c.queuedAt, prefetch.Of(c.flight.packets.at(c.flight.packets.tail)), keys, table)
+// PrefetchSend is the same hint for some dozens of connections that are each about to Send on channel 0, and Flush.
+// It only reads them, so it may run beside the methods of other connections.
+func PrefetchSend(conns []*Conn) {
+	for _, c := range conns {
+		prefetch.All(prefetch.Over(&c.id, sendingEnd-unsafe.Offsetof(c.id)))
+	}
+	for _, c := range conns {
+		if c.state == stateOpen {
+			keys, table := c.sealer.Spans()
+			prefetch.All(keys, table, prefetch.Of(c.flight.packets.at(c.flight.packets.tail)), prefetch.Of(&c.channels[0]), c.queuedAt)
+		}
+	}
+}
+
+// These are where the fields of a Conn end that a steady packet touches, on its way out and on its way in.
+const (
+	sendingEnd   = unsafe.Offsetof(Conn{}.congestion) + unsafe.Offsetof(congestion{}.delivered)
+	receivingEnd = unsafe.Offsetof(Conn{}.congestion) + unsafe.Offsetof(congestion{}.high)
+)
+
+func (c *Conn) receivingSpan() prefetch.Span {
+	return prefetch.Over(&c.replay.next, receivingEnd-unsafe.Offsetof(c.replay)-unsafe.Offsetof(c.replay.next))
 }

@@ -126,9 +126,6 @@ func (c *Conn) Budget(now time.Time, interval time.Duration) int {
 	if c.state != stateOpen {
 		return 0
 	}
-	if c.server {
-		c.prefetchSending()
-	}
 	t := c.endpoint.since(now)
 	rate := c.rate(t)
 	c.pacer.refill(t, rate, interval)
