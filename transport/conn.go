@@ -33,11 +33,7 @@ const (
 // The methods of different connections may run on different goroutines at once, each with its own [Batch],
 // as long as no method of the endpoint is running.
 type Conn struct {
-	// The fields that a steady packet touches come first, to share cache lines: those of one that arrives, then of any.
-	replay replayWindow
-	opener packet.Opener
-	unread unread
-
+	// The fields that a steady packet touches come first, to share cache lines.
 	id            packet.ConnID
 	state         state
 	server        bool
@@ -67,7 +63,10 @@ type Conn struct {
 	traffic    traffic
 	acks       ackState
 	flight     flight
+	opener     packet.Opener
+	unread     unread
 	congestion congestion
+	replay     replayWindow
 
 	turn        uint8 // the channel that last led a packet among its equals
 	packetsLost uint64

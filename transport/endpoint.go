@@ -260,7 +260,7 @@ func (e *Endpoint) Flush(now time.Time, out *Batch) {
 	gone := false
 	for i, c := range e.conns {
 		if i += 8; i < len(e.conns) {
-			prefetch.All(prefetch.Of(&e.conns[i].wake))
+			prefetch.All(prefetch.Over(e.conns[i], 48))
 		}
 		if c.flush(t, out); c.state >= stateClosing {
 			e.report(c)

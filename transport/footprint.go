@@ -16,7 +16,7 @@ func (c *Conn) footprint(set *prefetch.Set) {
 	prefetch.Value(set, e)
 	prefetch.Slice(set, e.conns)
 	prefetch.Slice(set, e.ranked)
-	set.Add(c.receivingSpan(), prefetch.Of(first))
+	set.Add(prefetch.Over(c, hotSize), prefetch.Of(&c.replay.next), prefetch.Of(first))
 	set.Add(c.opener.Spans())
 	set.Add(c.sealer.Spans())
 	set.Add(prefetch.Of(packets.front()), prefetch.Of(packets.at(packets.head+1)), prefetch.Of(packets.at(packets.tail)))

@@ -26,7 +26,7 @@ func (e *Endpoint) PrefetchReceive(batch []Datagram) {
 		}
 		for _, c := range conns {
 			if c != nil {
-				prefetch.All(c.receivingSpan())
+				prefetch.All(prefetch.Over(c, hotSize), prefetch.Within(c, unsafe.Offsetof(c.replay), 16))
 			}
 		}
 		for _, c := range conns {
@@ -43,7 +43,7 @@ func (e *Endpoint) PrefetchReceive(batch []Datagram) {
 // It only reads them, so it may run beside the methods of other connections.
 func PrefetchSend(conns []*Conn) {
 	for _, c := range conns {
-		prefetch.All(prefetch.Over(&c.id, sendingEnd-unsafe.Offsetof(c.id)))
+		prefetch.All(prefetch.Over(c, unsafe.Offsetof(c.opener)), prefetch.Within(c, unsafe.Offsetof(c.congestion), 24))
 	}
 	for _, c := range conns {
 		if c.state == stateOpen {
@@ -53,12 +53,5 @@ func PrefetchSend(conns []*Conn) {
 	}
 }
 
-// These are where the fields of a Conn end that a steady packet touches, on its way out and on its way in.
-const (
-	sendingEnd   = unsafe.Offsetof(Conn{}.congestion) + unsafe.Offsetof(congestion{}.delivered)
-	receivingEnd = unsafe.Offsetof(Conn{}.congestion) + unsafe.Offsetof(congestion{}.high)
-)
-
-func (c *Conn) receivingSpan() prefetch.Span {
-	return prefetch.Over(&c.replay.next, receivingEnd-unsafe.Offsetof(c.replay)-unsafe.Offsetof(c.replay.next))
-}
+// hotSize is the part of a Conn that a steady packet touches, its replay window aside. One on its way out needs less.
+const hotSize = unsafe.Offsetof(Conn{}.congestion) + unsafe.Offsetof(congestion{}.high)

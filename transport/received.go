@@ -11,10 +11,10 @@ const replaySpan = 1024
 
 // A replayWindow lets each packet number in once, and none that is replaySpan behind the newest.
 type replayWindow struct {
-	bits [replaySpan / 64]uint64 // for the numbers below whole
-	next packet.Number           // one more than the newest
+	next packet.Number // one more than the newest
 	// While packets come in order, all from whole up to next have been seen, and the bits are not touched.
 	whole packet.Number
+	bits  [replaySpan / 64]uint64 // for the numbers below whole
 }
 
 func (w *replayWindow) seen(n packet.Number) bool {

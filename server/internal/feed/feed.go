@@ -29,6 +29,10 @@ type Feed struct {
 	carriedApplied, carriedEnd uint32       // where the words of the snapshot after applied start, and those of the next
 	events                     eventQueue
 
+	// For FetchForSnapshot.
+	wasAwake [2]uint32 // awake, at the last two snapshots
+	reach    [8]uint8  // how far the first page of a table is in use
+
 	// A steady tick touches nothing from here on.
 	greeted    bool
 	team       int
@@ -57,7 +61,7 @@ func newFeed(h *Hub, p engine.Player) *Feed {
 		sent: make([]snapshot, h.window), carried: make([]handleWord, 4*h.window), events: newEventQueue(),
 	}
 	for i := range f.tables {
-		f.tables[i].bit, f.tables[i].departed = 1<<i, make([]departure, 0, min(2*h.sources[i].Capacity, pageSize))
+		f.tables[i].index, f.tables[i].departed = uint16(i), make([]departure, 0, min(2*h.sources[i].Capacity, pageSize))
 	}
 	return f
 }

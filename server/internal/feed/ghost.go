@@ -102,14 +102,14 @@ func (s *source) current(p *page, i int) bool {
 
 // A ghostTable is a client's ghosts of one table.
 type ghostTable struct {
-	more   []*page     // after the first
-	wideAt schema.Tick // the newest acked snapshot that carried any of those
-	bit    uint32      // the table's, in Feed.awake
-	first  page
+	more      []*page     // after the first
+	wideAt    schema.Tick // the newest acked snapshot that carried any of those
+	index     uint16      // in Feed.tables
+	firstFree uint16      // no page before this one has a free handle
+	first     page
 
-	firstFree int        // no page before this one has a free handle
-	handles   intmap.Map // of the ids that are not on the first page
-	departed  []departure
+	handles  intmap.Map // of the ids that are not on the first page
+	departed []departure
 }
 
 // A departure remembers a ghost that has left, for as long as a shot may be rewound to when it was in view.
@@ -157,21 +157,22 @@ func (t *ghostTable) find(id schema.ID) int {
 func (t *ghostTable) wake(f *Feed, handle int) {
 	p, i := t.at(handle)
 	p.awake |= 1 << i
-	f.awake |= t.bit
+	f.awake |= 1 << t.index
 }
 
 // add makes a withheld ghost at the lowest free handle, which keeps the runs on the wire long.
 // It returns -1 if the client already has as many as it can.
 func (t *ghostTable) add(f *Feed, id schema.ID) int {
-	for t.firstFree < t.pages() && t.page(t.firstFree).taken == 1<<pageSize-1 {
-		t.firstFree++
+	number := int(t.firstFree)
+	for number < t.pages() && t.page(number).taken == 1<<pageSize-1 {
+		number++
 	}
-	if t.firstFree == t.pages() {
+	if t.firstFree = uint16(number); number == t.pages() {
 		t.more = append(t.more, new(page))
 	}
-	p := t.page(t.firstFree)
+	p := t.page(number)
 	i := bits.TrailingZeros64(^p.taken)
-	handle := t.firstFree*pageSize + i
+	handle := number*pageSize + i
 	if handle >= wire.MaxHandles {
 		return -1
 	}
@@ -188,7 +189,7 @@ func (t *ghostTable) free(handle int) {
 	p, i := t.at(handle)
 	p.taken &^= 1 << i
 	p.awake &^= 1 << i
-	t.firstFree = min(t.firstFree, handle/pageSize)
+	t.firstFree = min(t.firstFree, uint16(handle/pageSize))
 }
 
 // setRule says whether the table's tags give the entity to the client, and with what access.

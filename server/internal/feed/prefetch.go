@@ -28,9 +28,11 @@ func (f *Feed) FetchForSnapshot() {
 	if box.first != 0 || f.events.len() > 0 {
 		spans = append(spans, prefetch.Next(f.events.waiting, 1), prefetch.Next(f.events.data, 1))
 	}
-	for tables := f.awake | box.stirred | box.noted | mail.stirredAll; tables != 0 && len(spans) < len(room); tables &= tables - 1 {
-		t := &f.tables[bits.TrailingZeros32(tables)]
-		spans = append(spans, prefetch.Over(t, unsafe.Offsetof(t.first)+unsafe.Offsetof(t.first.ids)+112))
+	tables := f.awake | f.wasAwake[0] | f.wasAwake[1] | box.stirred | box.noted | mail.stirredAll
+	for ; tables != 0 && len(spans) < len(room); tables &= tables - 1 {
+		i := bits.TrailingZeros32(tables)
+		t, ids := &f.tables[i], 4*uintptr(f.reach[i%len(f.reach)])
+		spans = append(spans, prefetch.Over(t, unsafe.Offsetof(t.first)+unsafe.Offsetof(t.first.ids)+ids+4))
 	}
 	prefetch.All(spans...)
 }
