@@ -177,7 +177,7 @@ func (a *acceptor) flush(now time.Duration, out *Batch) time.Duration {
 		out.commit(append(out.begin(), d.Data...), path{d.Peer, d.Local})
 	}
 	a.replies.Reset()
-	rate := a.endpoint.config.HandshakeRate
+	rate := a.exchangeRate()
 	for a.waiting.len() > 0 && a.exchangeLimit.allow(now, rate, max(rate/50, 1)) {
 		a.exchange(now, a.waiting.pop(), out)
 	}
@@ -194,6 +194,13 @@ func (a *acceptor) flush(now time.Duration, out *Batch) time.Duration {
 		return now + max(time.Second/time.Duration(rate), 5*time.Millisecond)
 	}
 	return never
+}
+
+// exchangeRate falls as the server fills, since those who are in need ever more of each tick.
+func (a *acceptor) exchangeRate() int {
+	const unhurried, slowest = 250, 3
+	rate := a.endpoint.config.HandshakeRate
+	return max(rate*unhurried/min(max(a.open, unhurried), slowest*unhurried), 1)
 }
 
 func (a *acceptor) exchange(now time.Duration, r request, out *Batch) {

@@ -84,6 +84,7 @@ type Config struct {
 	Admit func(*Conn) error
 	// HandshakeRate is how many key exchanges the server does in a second. The default is 800.
 	// One Flush does at most a fiftieth of them, and one address gets at most half.
+	// From 250 open connections to 750 the rate falls to a third, to leave them their share of a tick.
 	HandshakeRate int
 
 	// KeyLog, if set, gets one line with the keys of each connection, in one Write. Whoever has it can read and forge the traffic.

@@ -109,6 +109,7 @@ func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err err
 		c.Progress = func(p botclient.Progress) { fmt.Fprintf(a.stderr, "%s%s\r", clearLine, progressLine(p, c)) }
 	}
 	hugepage.Prepare(32<<20 + 256<<10*c.Count)
+	defer a.readyHeap(botHeap*c.Count, 100)()
 	report, err := botclient.Run(ctx, a.game, address, *c)
 	if c.Progress != nil {
 		fmt.Fprint(a.stderr, clearLine)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -134,17 +133,14 @@ func (h *host) openServer() (err error) {
 			observe(t)
 		}
 	}
-	hugepage.Prepare(64<<20 + 128<<10*min(max(h.config.MaxPlayers, 0), 10_000))
+	hugepage.Prepare(64<<20 + 128<<10*h.config.MaxPlayers)
 	h.server, err = server.New(h.game, h.config)
 	return refusedSettings(err)
 }
 
 // run serves until the context or the match ends, and closes everything.
 func (h *host) run(ctx context.Context) error {
-	// Only joins make garbage, so collecting early costs next to nothing, and keeps churn from doubling the heap.
-	if h.getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(20))
-	}
+	defer h.readyHeap(playerHeap*h.server.Config().MaxPlayers, serverGCPercent)()
 	h.log.Info("listening", "address", h.socket.LocalAddr(), "public_key", h.server.PublicKey(), "seed", h.server.Config().Seed)
 	ctx, end := context.WithCancel(ctx)
 	defer end()

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+)
+
+// About what joining allocates, garbage included.
+const (
+	playerHeap = 80 << 10
+	botHeap    = 200 << 10
+)
+
+// serverGCPercent makes the collector run early. Only joins make garbage, so that costs next to nothing, and keeps
+// churn from doubling the heap.
+const serverGCPercent = 20
+
+// readyHeap prepares for a heap that is about to grow by some bytes, nearly all of which will stay, while ticks must be
+// on time. It takes that memory from the system now, where a huge page can take milliseconds, and puts off the next
+// collection until it is used. From then on the collector runs at percent, until restore is called.
+func (a *app) readyHeap(bytes, percent int) (restore func()) {
+	if a.getenv("GOGC") != "" {
+		return func() {}
+	}
+	const mostAhead, page = 256 << 20, 4096
+	ahead := make([]byte, min(max(bytes, 0), mostAhead))
+	for i := 0; i < len(ahead); i += page {
+		ahead[i] = 1
+	}
+	runtime.GC()
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	before := debug.SetGCPercent(max(bytes/int(max(live[0].Value.Uint64(), 4<<20)/100), percent))
+	var once sync.Once
+	runtime.AddCleanup(new(*int), func(percent int) { once.Do(func() { debug.SetGCPercent(percent) }) }, percent)
+	return func() {
+		once.Do(func() {})
+		debug.SetGCPercent(before)
+	}
+}
