@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tickwire/tickwire/botclient"
-	"github.com/tickwire/tickwire/internal/hugepage"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/transport"
 )
@@ -108,7 +107,6 @@ func (a *app) bots(ctx context.Context, o *botsOptions, address string) (err err
 	if isTerminal(a.stderr) {
 		c.Progress = func(p botclient.Progress) { fmt.Fprintf(a.stderr, "%s%s\r", clearLine, progressLine(p, c)) }
 	}
-	hugepage.Prepare(32<<20 + 256<<10*c.Count)
 	defer a.readyHeap(botHeap*c.Count, 100)()
 	report, err := botclient.Run(ctx, a.game, address, *c)
 	if c.Progress != nil {

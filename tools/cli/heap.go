@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+
+	"github.com/tickwire/tickwire/internal/hugepage"
 )
 
 // About what joining allocates, garbage included.
@@ -18,9 +20,10 @@ const (
 const serverGCPercent = 20
 
 // readyHeap prepares for a heap that is about to grow by some bytes, nearly all of which will stay, while ticks must be
-// on time. It takes that memory from the system now, where a huge page can take milliseconds, and puts off the next
+// on time. It takes that memory in huge pages, and now, since one can take milliseconds, and puts off the next
 // collection until it is used. From then on the collector runs at percent, until restore is called.
 func (a *app) readyHeap(bytes, percent int) (restore func()) {
+	hugepage.Prepare(32<<20 + 2*bytes)
 	if a.getenv("GOGC") != "" {
 		return func() {}
 	}

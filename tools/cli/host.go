@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tickwire/tickwire/internal/hugepage"
 	"github.com/tickwire/tickwire/server"
 	"github.com/tickwire/tickwire/tools/internal/monitor"
 	"github.com/tickwire/tickwire/tools/internal/ticks"
@@ -133,7 +132,6 @@ func (h *host) openServer() (err error) {
 			observe(t)
 		}
 	}
-	hugepage.Prepare(64<<20 + 128<<10*h.config.MaxPlayers)
 	h.server, err = server.New(h.game, h.config)
 	return refusedSettings(err)
 }

@@ -5,7 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/grid"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/wire"
 )
 
@@ -57,33 +58,22 @@ func (p *Packer) writeBest() {
 func (p *Packer) rank() {
 	t, f := &p.triage, p.feed
 	t.waiting, t.skipped = t.waiting[:0], 0
-	var starts [math.MaxUint8 + 2]int32
 	for table := range f.tables {
-		s := &p.hub.sources[table]
-		for number := range f.tables[table].pages() {
-			pg := f.tables[table].page(number)
-			for set := pg.awake; set != 0; set &= set - 1 {
-				i := bits.TrailingZeros64(set)
-				g, id, own := &pg.ghosts[i], pg.ids[i], pg.own>>i&1 != 0
-				switch {
-				case g.state == leaving:
-					g.priority = math.MaxUint32
-				case s.current(pg, i):
-					pg.awake &^= 1 << i
-					continue
-				case g.flags&inFlight != 0 && !own && s.history.ChangedAt[id.Slot()].Sub(g.sent) <= 0:
-					t.skipped |= 1 << table
-					continue
-				case own:
-					g.priority = min(g.priority+1<<24, 1<<31) // prediction needs these in every snapshot
-				default:
-					g.priority = min(g.priority+s.weight(f, id), 1<<31)
-				}
-				c := candidate{uint16(number*pageSize + i), uint8(table), rankOf(g.priority)}
-				t.waiting = append(t.waiting, c)
-				starts[int(c.rank)+1]++
-			}
+		s, ghosts := &p.hub.sources[table], &f.tables[table]
+		var eye grid.Point
+		if s.eyes != nil {
+			eye, _ = s.eyes.At(int(f.player))
 		}
+		for number := range ghosts.pages() {
+			if number+1 < ghosts.pages() {
+				prefetch.All(prefetch.Of(ghosts.page(number + 1)))
+			}
+			t.raise(s, ghosts.page(number), number*pageSize, eye)
+		}
+	}
+	var starts [math.MaxUint8 + 2]int32
+	for _, c := range t.waiting {
+		starts[int(c.rank)+1]++
 	}
 	// A counting sort: the ranks are few, and there may be tens of thousands of candidates.
 	for rank := range math.MaxUint8 + 1 {
@@ -93,6 +83,29 @@ func (p *Packer) rank() {
 	for _, c := range t.waiting {
 		t.ranked[starts[c.rank]] = c
 		starts[c.rank]++
+	}
+}
+
+// raise adds a round's priority to those on a page that wait, and lists them.
+func (t *triage) raise(s *source, pg *page, first int, eye grid.Point) {
+	for set := pg.awake; set != 0; set &= set - 1 {
+		i := bits.TrailingZeros64(set) & (pageSize - 1)
+		g, slot, own := &pg.ghosts[i], pg.ids[i].Slot(), pg.own>>i&1 != 0
+		switch {
+		case g.state == leaving:
+			g.priority = math.MaxUint32
+		case s.current(pg, i):
+			pg.awake &^= 1 << i
+			continue
+		case own:
+			g.priority = min(g.priority+1<<24, 1<<31) // prediction needs these in every snapshot
+		case g.flags&inFlight != 0 && s.history.ChangedAt[slot].Sub(g.sent) <= 0:
+			t.skipped |= 1 << s.index
+			continue
+		default:
+			g.priority = min(g.priority+s.weight(eye, slot), 1<<31)
+		}
+		t.waiting = append(t.waiting, candidate{uint16(first + i), uint8(s.index), rankOf(g.priority)})
 	}
 }
 
@@ -106,13 +119,12 @@ func rankOf(priority uint32) uint8 {
 }
 
 // weight is the priority that a ghost gains in a round: up to 16 times as much beside the viewer as at the edge of view.
-func (s *source) weight(f *Feed, id schema.ID) uint32 {
+func (s *source) weight(eye grid.Point, slot int) uint32 {
 	const nearest = 16
 	if s.anchors == nil {
 		return uint32(s.Priority) * nearest
 	}
-	eye, _ := s.eyes.At(int(f.player))
-	at, _ := s.anchors.At(id.Slot())
+	at, _ := s.anchors.At(slot)
 	distance := eye.Reach(at)
 	return uint32(max(1, int64(s.Priority)*nearest*s.enter/(s.enter+(nearest-1)*distance)))
 }
