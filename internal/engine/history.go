@@ -22,8 +22,9 @@ type History struct {
 	// Changed lists the slots that got a version on the newest tick, in order.
 	Changed []int32
 
-	fleeting []int32 // the free slots in which a row came and went on the newest tick
-	sorted   []int32 // room for Match.Changes
+	changedBefore []schema.Tick // the tick of the version before each slot's newest
+	fleeting      []int32       // the free slots in which a row came and went on the newest tick
+	sorted        []int32       // room for Match.Changes
 
 	now      schema.Tick
 	stride   int     // words in a version
@@ -67,7 +68,7 @@ func NewHistory(t *schema.Table, tickRate int) *History {
 	h.newest, h.replaced = make([]int32, t.Capacity*h.stride), make([]undo, 1<<bits.Len(uint(h.Depth-1)))
 	h.archive = newArchive(min(t.Capacity, 64)*h.stride, h.Depth)
 	n := len(h.touched)
-	h.unhashed = make([]uint64, n)
+	h.unhashed, h.changedBefore = make([]uint64, n), make([]schema.Tick, t.Capacity)
 	groups := make([]group, n*len(h.replaced))
 	for i := range h.replaced {
 		h.replaced[i].groups = groups[i*n : i*n : (i+1)*n]
@@ -95,18 +96,34 @@ func (h *History) At(id schema.ID, tick schema.Tick) []int32 {
 	slot := id.Slot()
 	v := h.replacedAt(slot, tick+1) // the answer for a row that never rests
 	if v == nil {
-		for v = h.newestOf(slot); v.tick().Sub(tick) > 0; {
-			older := h.replacedAt(slot, v.tick())
-			if older == nil || older.tick().Sub(v.tick()) >= 0 { // before its first row, a slot's tick means nothing
-				return nil
-			}
-			v = older
-		}
+		v = h.search(slot, tick)
 	}
-	if v.id() != id || id == 0 {
+	if v == nil || v.id() != id || id == 0 {
 		return nil
 	}
 	return v.lanes()
+}
+
+// search returns what a slot held after a tick, which is what its next change replaced.
+func (h *History) search(slot int, tick schema.Tick) version {
+	last := h.ChangedAt[slot]
+	if last.Sub(tick) <= 0 {
+		return h.newestOf(slot)
+	}
+	next := h.now.Add(1 - min(h.now.Sub(tick), h.Depth))
+	if h.changedBefore[slot].Sub(tick) <= 0 {
+		next = last // it has just woken
+	}
+	for range min(last.Sub(next)+1, h.Depth) {
+		if v := h.replacedAt(slot, next); v == nil {
+			next++
+		} else if v.tick().Sub(tick) <= 0 {
+			return v
+		} else {
+			break // the next change is forgotten
+		}
+	}
+	return nil
 }
 
 // Prefetch asks for the version that At would return, if the row changed on the tick after.
@@ -161,7 +178,8 @@ func (h *History) commitGroup(table *Table, first int, touched uint64) group {
 		g.set |= touched & -touched
 		v[0], v[1] = int32(h.now), int32(id)
 		copy(v.lanes(), lanes)
-		h.ChangedAt[slot], h.Changed = h.now, append(h.Changed, int32(slot))
+		h.changedBefore[slot], h.ChangedAt[slot] = h.ChangedAt[slot], h.now
+		h.Changed = append(h.Changed, int32(slot))
 	}
 	h.archive.giveBack(len(room))
 	h.unhashed[first/64] |= g.set
