@@ -1,0 +1,276 @@
+package feed
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/game"
+	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
+	"github.com/tickwire/tickwire/internal/wire"
+)
+
+// The town is the game of these tests. They play it with no transport and no prediction: a feed's snapshots go
+// straight into a Mirror, and the whole round trip is spent by the acks, which is all the same to a feed.
+
+const (
+	sightRange = 1000
+	tickRate   = 20
+	fullBudget = 1150
+)
+
+type thing struct {
+	X, Y  int32 `net:"min=-100000,max=100000"`
+	Value uint32
+	Plan  uint8 `net:"team"`
+	Purse uint8 `net:"owner"`
+}
+
+type cry struct{ Serial uint32 }
+
+type town struct {
+	People  game.Table[thing] `net:"perplayer=1,near=1000,allies"`
+	Carts   game.Table[thing] `net:"cap=4000,near=1000"`
+	Ledger  game.Table[thing] `net:"cap=4,server"`
+	Signs   game.Table[thing] `net:"cap=200"`
+	Letters game.Table[cry]   `net:"cap=16,owner"`
+	Orders  game.Table[cry]   `net:"cap=16,team"`
+
+	News  game.Events[cry]
+	Calls game.Events[cry] `net:"team"`
+}
+
+func townRules(update func(*game.Step, *town)) game.Game[town, struct{}] {
+	return game.Game[town, struct{}]{
+		Name: "town", TickRate: tickRate, Update: update,
+		Join: func(_ *game.Step, w *town, p game.Player) { w.People.Add(p, thing{}) },
+	}
+}
+
+// A rig drives a hub as the server does.
+type rig struct {
+	*engine.Match
+	t       *testing.T
+	random  *rand.Rand
+	hub     *Hub
+	packers []*Packer
+	frame   engine.Frame
+	viewers []*viewer
+	// every is how many ticks a round takes.
+	every, ticks int
+	// overrule, if set, is what the game's Interest does: 1 to show a row, and -1 to hide it.
+	overrule func(t *engine.Table, place int) int
+	// patient lets a complete section lack rows that are in view.
+	patient bool
+}
+
+// A viewer is a client, and its link.
+type viewer struct {
+	player engine.Player
+	feed   *Feed // nil until its first tick has been stepped
+	mirror *wire.Mirror
+
+	budget      int
+	loss, delay int  // in percent each way, and in ticks
+	mute        bool // it hears, and its acks are lost
+	acks        []ackOnItsWay
+
+	snapshot []byte
+	err      error
+	unheard  []int32 // the serials of the events that it is owed
+}
+
+type ackOnItsWay struct {
+	due int
+	ack wire.Ack
+}
+
+func newRig(t *testing.T, g game.Rules, random *rand.Rand, first schema.Tick, every, workers int) *rig {
+	var rules engine.Rules
+	require.NoError(t, g.Compile(&rules))
+	setup, err := rules.Setup(engine.Settings{TickRate: tickRate, MaxPlayers: 40, LevelSeed: 1})
+	require.NoError(t, err)
+	r := &rig{Match: engine.NewMatch(setup, engine.MatchSettings{FirstTick: first}), t: t, random: random, every: every}
+	r.hub = NewHub(r.Match, max(tickRate/every, 1))
+	for i := range workers {
+		r.packers = append(r.packers, r.hub.NewPacker(i == 0))
+	}
+	return r
+}
+
+func plainRig(t *testing.T, g game.Rules) *rig {
+	return newRig(t, g, rand.New(rand.NewPCG(1, 0)), 0, 1, 1)
+}
+
+// connect gives a player a new client on the next tick, and a seat if they have none.
+func (r *rig) connect(p engine.Player) *viewer {
+	if r.disconnect(p); r.Seat(p) == nil {
+		r.frame.Joins = append(r.frame.Joins, engine.Join{Player: p})
+	}
+	v := &viewer{player: p, budget: fullBudget}
+	r.viewers = append(r.viewers, v)
+	return v
+}
+
+func (r *rig) disconnect(p engine.Player) {
+	if i := slices.IndexFunc(r.viewers, func(v *viewer) bool { return v.player == p }); i >= 0 {
+		r.viewers = slices.Delete(r.viewers, i, i+1)
+		r.hub.Leave(p)
+	}
+}
+
+func (r *rig) run(ticks int) {
+	for range ticks {
+		r.tick()
+	}
+}
+
+func (r *rig) tick() {
+	r.ticks++
+	for _, v := range r.viewers {
+		v.acks = slices.DeleteFunc(v.acks, func(a ackOnItsWay) bool {
+			return a.due <= r.ticks && v.feed.Ack(a.ack, v.mirror.Codes())
+		})
+	}
+	r.Step(&r.frame, nil)
+	r.frame.Reset()
+	for _, v := range r.viewers {
+		if v.feed == nil {
+			v.feed, v.mirror = r.hub.Join(v.player), wire.NewMirror(r.Setup.Schema, r.Setup.Codes, r.Tick)
+			v.mirror.AddCodes(r.hub.Codes())
+		}
+		for _, e := range r.World.Events {
+			if r.Access(v.player, e.Owner) >= r.Setup.Schema.Events[e.Kind].Audience {
+				v.unheard = append(v.unheard, e.Lanes[0])
+			}
+		}
+	}
+	r.hub.Observe()
+	if codes := r.hub.Learn(); codes != nil {
+		for _, v := range r.viewers {
+			v.mirror.AddCodes(codes)
+		}
+	}
+	if r.ticks%r.every == 0 {
+		r.round()
+	}
+}
+
+func (r *rig) round() {
+	r.hub.BeginRound()
+	var running sync.WaitGroup
+	for i, p := range r.packers {
+		running.Go(func() {
+			for _, v := range r.viewers[i*len(r.viewers)/len(r.packers) : (i+1)*len(r.viewers)/len(r.packers)] {
+				v.feed.FetchForSnapshot()
+				data, err := p.Snapshot(v.feed, wire.Header{}, v.budget)
+				v.snapshot, v.err = append(v.snapshot[:0], data...), err
+			}
+		})
+	}
+	running.Wait()
+	r.hub.EndRound()
+	for _, v := range r.viewers {
+		require.NoError(r.t, v.err)
+		require.LessOrEqual(r.t, len(v.snapshot), v.budget)
+		if len(v.snapshot) > 0 && r.random.IntN(100) >= v.loss {
+			require.NoError(r.t, v.mirror.Apply(v.snapshot, 0), "on tick %d, for player %d", r.Tick, v.player)
+			r.audit(v)
+		}
+		if !v.mute && r.random.IntN(100) >= v.loss {
+			v.acks = append(v.acks, ackOnItsWay{r.ticks + v.delay + r.random.IntN(1+v.delay/2), v.mirror.Ack()})
+		}
+	}
+}
+
+// rights returns whether a player may be sent a row, and whether they must.
+func (r *rig) rights(p engine.Player, t *engine.Table, place int) (may, must bool) {
+	access, overruled := r.Access(p, t.Owner(place)), 0
+	if r.overrule != nil {
+		overruled = r.overrule(t, place)
+	}
+	switch {
+	case access < t.Audience || overruled < 0 && access != schema.Owner:
+		return false, false
+	case t.Near == 0 || overruled > 0 || access == schema.Owner || access == schema.Team && t.Allies:
+		return true, true
+	}
+	people := r.World.Tables[0]
+	eye, at := engine.Ground(&people.Scope, people.Lanes(people.FirstOwned(p))), engine.Ground(&t.Scope, t.Lanes(place))
+	return eye.Within(at, sightRange*11/10), eye.Within(at, sightRange)
+}
+
+// audit holds the snapshot that a viewer has just committed against the world.
+func (r *rig) audit(v *viewer) {
+	for _, e := range v.mirror.Events {
+		if len(v.unheard) == 0 || v.unheard[0] != e.Lanes[0] {
+			r.t.Fatalf("on tick %d player %d heard event %d, and is owed %v", r.Tick, v.player, e.Lanes[0], v.unheard)
+		}
+		v.unheard = v.unheard[1:]
+	}
+	if v.mirror.CaughtUp {
+		require.Empty(r.t, v.unheard)
+	}
+	for i, t := range r.World.Tables {
+		held := &v.mirror.Tables[i]
+		complete := held.HasComplete && held.Complete == r.Tick
+		entities := held.Touched
+		if complete {
+			entities = held.Entities
+		}
+		for _, e := range entities {
+			if !e.Removed && (complete || e.NewestTick() == r.Tick) {
+				r.auditRow(v.player, t, e)
+			}
+		}
+		for place := 0; complete && !r.patient && place < t.End(); place++ {
+			if id := t.ID(place); id != 0 {
+				if _, must := r.rights(v.player, t, place); must && (held.Find(id) == nil || held.Find(id).Removed) {
+					r.t.Fatalf("on tick %d player %d lacks slot %d of %s", r.Tick, v.player, place, t.Name)
+				}
+			}
+		}
+	}
+}
+
+func (r *rig) auditRow(p engine.Player, t *engine.Table, e *wire.Entity) {
+	place := t.Place(e.ID)
+	if place < 0 {
+		r.t.Fatalf("on tick %d player %d has slot %d of %s, which is gone", r.Tick, p, e.ID.Slot(), t.Name)
+	}
+	if may, _ := r.rights(p, t, place); !may {
+		r.t.Fatalf("on tick %d player %d has slot %d of %s, and may not", r.Tick, p, place, t.Name)
+	}
+	_, got := e.Newest()
+	access := r.Access(p, t.Owner(place))
+	for i := range t.Row.Fields {
+		f, want := &t.Row.Fields[i], int32(0)
+		if f.Audience <= access {
+			want = t.Lanes(place)[f.Lane]
+		}
+		if got[f.Lane] != want {
+			r.t.Fatalf("on tick %d player %d has %s of slot %d of %s as %d, not %d", r.Tick, p, f.Name, place, t.Name, got[f.Lane], want)
+		}
+	}
+}
+
+// settle mends every link, and requires that within so many rounds each viewer has all that it should.
+func (r *rig) settle(rounds int) {
+	for _, v := range r.viewers {
+		v.budget, v.loss, v.delay, v.mute = fullBudget, 0, 0, false
+	}
+	r.run(rounds*r.every - r.ticks%r.every)
+	for _, v := range r.viewers {
+		require.True(r.t, v.mirror.CaughtUp)
+		require.Zero(r.t, v.feed.awake, "player %d is still sent rows that rest", v.player)
+		for i, t := range r.World.Tables {
+			if t.Audience != schema.Server {
+				require.Equal(r.t, r.Tick, v.mirror.Tables[i].Complete, "%s, for player %d", t.Name, v.player)
+			}
+		}
+	}
+}
