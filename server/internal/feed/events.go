@@ -118,7 +118,15 @@ type postedEvent struct {
 
 type eventEncoder struct {
 	w   bitstream.Writer
-	buf [4*schema.MaxLanes + 64]byte
+	buf []byte
+}
+
+func newEventEncoder(s *schema.Schema) eventEncoder {
+	longest := 0
+	for i := range s.Events {
+		longest = max(longest, s.Events[i].Type.MaxBits())
+	}
+	return eventEncoder{buf: make([]byte, longest/8+16)} // with its kind, and a word for the writer's fast path
 }
 
 // routeEvents codes each of the tick's events once, and posts it to its audience.
@@ -130,7 +138,7 @@ func (h *Hub) routeEvents() {
 		if scope.Audience == schema.Server {
 			continue
 		}
-		w.ResetTo(h.eventEncoder.buf[:])
+		w.ResetTo(h.eventEncoder.buf)
 		wire.EncodeEvent(w, m.Setup.Schema, e.Kind, e.Lanes)
 		n := note{event: int32(len(mail.events))}
 		mail.events = append(mail.events, postedEvent{

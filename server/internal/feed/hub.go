@@ -75,7 +75,8 @@ func NewHub(m *engine.Match, snapshotRate int) *Hub {
 	h := &Hub{
 		Codebook: newCodebook(m.Setup), match: m, byTable: make([]*source, len(m.World.Tables)),
 		feeds: make([]*Feed, m.Setup.MaxPlayers+1), teams: map[int][]engine.Player{}, serial: 2,
-		calm: make([]calmZone, m.Setup.MaxPlayers+1), window: 16, mail: newMail(m.Setup.MaxPlayers + 1), found: make([]int32, 0, 1024),
+		calm: make([]calmZone, m.Setup.MaxPlayers+1), window: 16, mail: newMail(m.Setup.MaxPlayers + 1),
+		found: make([]int32, 0, 1024), eventEncoder: newEventEncoder(m.Setup.Schema),
 	}
 	for h.window < engine.HistorySeconds*snapshotRate {
 		h.window *= 2
