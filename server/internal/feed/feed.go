@@ -35,6 +35,7 @@ type Feed struct {
 
 	// A steady tick touches nothing from here on.
 	greeted    bool
+	refused    uint32 // a bit for each table in which an entity has found no handle free
 	team       int
 	overridden []schema.ID // what the game's Interest last showed or hid
 }

@@ -174,6 +174,7 @@ func (t *ghostTable) add(f *Feed, id schema.ID) int {
 	i := bits.TrailingZeros64(^p.taken)
 	handle := number*pageSize + i
 	if handle >= wire.MaxHandles {
+		f.refused |= 1 << t.index
 		return -1
 	}
 	p.taken |= 1 << i

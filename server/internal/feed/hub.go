@@ -136,11 +136,7 @@ func (h *Hub) Join(p engine.Player) *Feed {
 	h.feeds[p], h.rosterMoved = f, true
 	for i := range h.sources {
 		if s := &h.sources[i]; s.anchors == nil {
-			for slot := range s.End() {
-				if id := s.known[slot].id; id != 0 {
-					h.reconsider(f, s, id)
-				}
-			}
+			h.offerAll(f, s)
 		}
 	}
 	return f
@@ -181,6 +177,7 @@ func (h *Hub) Observe() {
 
 // BeginRound gets the feeds ready for this tick's snapshots. After them, call EndRound.
 func (h *Hub) BeginRound() {
+	h.retryRefused()
 	if h.match.Setup.Rules.Interest == nil {
 		return
 	}

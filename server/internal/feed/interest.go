@@ -2,6 +2,7 @@ package feed
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/tickwire/tickwire/internal/engine"
@@ -138,6 +139,30 @@ func (h *Hub) reconsider(f *Feed, s *source, id schema.ID) {
 		wanted = hasEye && (at.Within(eye, s.enter) || at.Within(eye, s.leave) && handle >= 0 && t.ghost(handle).flags&byRule != 0)
 	}
 	t.setRule(f, id, handle, wanted, s.sections(access))
+}
+
+// offerAll reconsiders each of a table's entities that the feed has no ghost of.
+func (h *Hub) offerAll(f *Feed, s *source) {
+	for _, e := range s.known[:s.End()] {
+		if e.id != 0 && f.tables[s.index].find(e.id) < 0 {
+			h.reconsider(f, s, e.id)
+		}
+	}
+}
+
+// retryRefused gives another chance to the entities that found no handle free, as no note may ever come for them.
+// That takes a walk over the whole table, so each feed has its turn once in a window.
+func (h *Hub) retryRefused() {
+	for p := int(h.serial % uint32(h.window)); p < len(h.feeds); p += h.window {
+		f := h.feeds[p]
+		if f == nil {
+			continue
+		}
+		tables := f.refused
+		for f.refused = 0; tables != 0; tables &= tables - 1 {
+			h.offerAll(f, &h.sources[bits.TrailingZeros32(tables)])
+		}
+	}
 }
 
 // sections returns the narrowest of a table's sections that is worth naming to a viewer with this access.
