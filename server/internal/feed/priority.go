@@ -92,8 +92,11 @@ func (t *triage) raise(s *source, pg *page, first int, eye grid.Point) {
 		i := bits.TrailingZeros64(set) & (pageSize - 1)
 		g, slot, own := &pg.ghosts[i], pg.ids[i].Slot(), pg.own>>i&1 != 0
 		switch {
-		case g.state == leaving:
+		case g.state == leaving && g.flags&inFlight == 0:
 			g.priority = math.MaxUint32
+		case g.state == leaving:
+			// Repeats must take their turn, or one packet's worth would shut out all else for a round trip.
+			g.priority = min(g.priority+uint32(s.Priority)*nearest, 1<<31)
 		case s.current(pg, i):
 			pg.awake &^= 1 << i
 			continue
@@ -118,9 +121,11 @@ func rankOf(priority uint32) uint8 {
 	return math.MaxUint8 - uint8((size-3)*8+int(priority>>(size-4))&7)
 }
 
-// weight is the priority that a ghost gains in a round: up to 16 times as much beside the viewer as at the edge of view.
+// nearest is how many times as much priority a ghost gains beside the viewer as at the edge of view.
+const nearest = 16
+
+// weight is the priority that a ghost gains in a round.
 func (s *source) weight(eye grid.Point, slot int) uint32 {
-	const nearest = 16
 	if s.anchors == nil {
 		return uint32(s.Priority) * nearest
 	}
