@@ -95,9 +95,15 @@ func (p *page) restart(i int, f *Feed) {
 }
 
 // current reports whether the client has acked a live ghost's present state.
-func (s *source) current(p *page, i int) bool {
+func (s *source) current(p *page, i int, now schema.Tick) bool {
 	acked, ok := p.baseline(i)
-	return ok && s.history.ChangedAt[p.ids[i].Slot()].Sub(acked) <= 0
+	return ok && s.rested(p.ids[i].Slot(), acked, now)
+}
+
+// rested reports whether a slot is as it was after a tick. It compares ages, as a ghost may sleep for more than half
+// the ticks' range.
+func (s *source) rested(slot int, since, now schema.Tick) bool {
+	return now-since <= now-s.history.ChangedAt[slot]
 }
 
 // A ghostTable is a client's ghosts of one table.

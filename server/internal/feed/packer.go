@@ -156,7 +156,7 @@ func (p *Packer) writePage(s *source, pg *page, first int, set uint64) {
 		switch i := bits.TrailingZeros64(set); {
 		case pg.ids[i] == 0:
 			p.w.Remove(first + i)
-		case s.current(pg, i):
+		case s.current(pg, i, p.header.Tick):
 			pg.awake &^= 1 << i
 		default:
 			p.writeRow(s, pg, i, first+i)
@@ -178,7 +178,8 @@ func (p *Packer) writeRow(s *source, pg *page, i, handle int) {
 
 // public returns the section of a live ghost that is for all, and the age of its baseline, or 0 if it has none.
 func (p *Packer) public(s *source, pg *page, i int) (row codedRow, age uint32) {
-	if acked, ok := pg.baseline(i); ok {
+	// The history would take a baseline from over half the ticks' range ago for one in the future.
+	if acked, ok := pg.baseline(i); ok && p.header.Tick.Sub(acked) > 0 {
 		age = uint32(p.header.Tick - acked)
 		if row = p.rows.get(s, pg.ids[i], schema.All, age, p.codes); row != 0 {
 			return row, age

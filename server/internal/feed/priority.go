@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/grid"
 	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
 
@@ -68,7 +69,7 @@ func (p *Packer) rank() {
 			if number+1 < ghosts.pages() {
 				prefetch.All(prefetch.Of(ghosts.page(number + 1)))
 			}
-			t.raise(s, ghosts.page(number), number*pageSize, eye)
+			t.raise(s, ghosts.page(number), number*pageSize, eye, p.header.Tick)
 		}
 	}
 	var starts [math.MaxUint8 + 2]int32
@@ -87,7 +88,7 @@ func (p *Packer) rank() {
 }
 
 // raise adds a round's priority to those on a page that wait, and lists them.
-func (t *triage) raise(s *source, pg *page, first int, eye grid.Point) {
+func (t *triage) raise(s *source, pg *page, first int, eye grid.Point, now schema.Tick) {
 	for set := pg.awake; set != 0; set &= set - 1 {
 		i := bits.TrailingZeros64(set) & (pageSize - 1)
 		g, slot, own := &pg.ghosts[i], pg.ids[i].Slot(), pg.own>>i&1 != 0
@@ -97,12 +98,12 @@ func (t *triage) raise(s *source, pg *page, first int, eye grid.Point) {
 		case g.state == leaving:
 			// Repeats must take their turn, or one packet's worth would shut out all else for a round trip.
 			g.priority = min(g.priority+uint32(s.Priority)*nearest, 1<<31)
-		case s.current(pg, i):
+		case s.current(pg, i, now):
 			pg.awake &^= 1 << i
 			continue
 		case own:
 			g.priority = min(g.priority+1<<24, 1<<31) // prediction needs these in every snapshot
-		case g.flags&inFlight != 0 && s.history.ChangedAt[slot].Sub(g.sent) <= 0:
+		case g.flags&inFlight != 0 && s.rested(slot, g.sent, now):
 			t.skipped |= 1 << s.index
 			continue
 		default:

@@ -1,0 +1,34 @@
+package feed
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/game"
+)
+
+func TestRowThatRestsForAYearInViewIsSentWhenItChanges(t *testing.T) {
+	for _, budget := range []int{fullBudget, MinBudget} {
+		r := plainRig(t, townRules(nil))
+		w, v := r.World.Value.(*town), r.connect(1)
+		v.budget = budget
+		change := func() {
+			for id := range w.Signs.All() {
+				w.Signs.Edit(id).Value += 1 << 20
+			}
+			r.run(50)
+			require.Equal(t, r.Tick, v.mirror.Tables[3].Complete)
+		}
+		for range 40 {
+			w.Signs.Add(game.Nobody, thing{})
+		}
+		change()
+		for range 9 { // a little over half of the ticks' range
+			r.Tick += 1 << 28
+			v.mirror.Header.Tick += 1 << 28
+			r.run(200)
+		}
+		change()
+	}
+}
