@@ -93,9 +93,10 @@ func newBusyTown(t *testing.T, seed uint64, every int) (*rig, *bustle) {
 	if fickle {
 		rules.Interest = func(_ *game.Step, w *town, _ game.Player, sight *game.Sight) {
 			for id, cart := range w.Carts.All() {
-				if cart.Value%4 == 1 {
+				switch cart.Value % 4 {
+				case 1:
 					sight.Show(id)
-				} else if cart.Value%4 == 2 {
+				case 2:
 					sight.Hide(id)
 				}
 			}

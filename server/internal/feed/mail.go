@@ -43,7 +43,8 @@ func (m *mail) reset() {
 	m.notes, m.stirredAll, m.events, m.eventData = m.notes[:1], 0, m.events[:0], m.eventData[:0]
 }
 
-// post adds a note to the box of a player who has a feed.
+// post adds a note to the box of a player who has a feed. If the mail is full, every feed reads its notes first, so
+// what the hub knows must be fit for reconsider whenever it is called.
 func (h *Hub) post(p int, n note) {
 	m := &h.mail
 	if len(m.notes) == cap(m.notes) {
