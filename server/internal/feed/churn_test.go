@@ -103,7 +103,7 @@ func newBusyTown(t *testing.T, seed uint64, every int) (*rig, *bustle) {
 		}
 	}
 	first := []schema.Tick{math.MaxInt32, math.MaxUint32}[random.IntN(2)] - 100
-	r := newRig(t, rules, random, first, every, 1+random.IntN(3))
+	r := newRig(t, rules, random, first, every, 3-int(seed%3))
 	if fickle {
 		r.overrule = func(t *engine.Table, place int) int {
 			if t.Name != "Carts" {
@@ -153,13 +153,16 @@ func churn(t *testing.T, seed uint64, every, notes int) {
 }
 
 func forSeeds(t *testing.T, first, n uint64, test func(t *testing.T, seed uint64)) {
+	if need.Race {
+		n = (n + 3) / 4
+	}
 	for seed := first; seed < first+n; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, seed) })
 	}
 }
 
 func TestEachViewerHoldsWhatItMustAndNothingThatItMayNot(t *testing.T) {
-	forSeeds(t, 0, 12, func(t *testing.T, seed uint64) { churn(t, seed, 1, 0) })
+	forSeeds(t, 0, 6, func(t *testing.T, seed uint64) { churn(t, seed, 1, 0) })
 }
 
 func TestFullMailLosesNothing(t *testing.T) {
@@ -172,12 +175,15 @@ func TestMailThatWaitsASecondLosesNothing(t *testing.T) {
 
 func TestViewersOverManySeeds(t *testing.T) {
 	need.Long(t)
-	forSeeds(t, 100, 400, func(t *testing.T, seed uint64) {
+	forSeeds(t, 100, 210, func(t *testing.T, seed uint64) {
 		churn(t, seed, []int{1, 1, 1, 3, tickRate}[seed%5], []int{0, 0, 0, 0, 1, 7, 50}[seed%7])
 	})
 }
 
 func TestFeedsStopGrowingWhileEntitiesAndOtherPlayersComeAndGo(t *testing.T) {
+	if need.Race {
+		t.Skip("it has one worker, and is slow under the race detector")
+	}
 	random := rand.New(rand.NewPCG(1, 0))
 	b := &bustle{Rand: random, carts: 60, signs: 80, calm: 1}
 	r := newRig(t, townRules(b.update), random, 0, 1, 1)

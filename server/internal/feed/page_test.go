@@ -32,3 +32,21 @@ func TestRowThatRestsForAYearInViewIsSentWhenItChanges(t *testing.T) {
 		change()
 	}
 }
+
+func TestSectionThatReachedPastTheFirstPageIsNotRepeated(t *testing.T) {
+	r := plainRig(t, townRules(nil))
+	w := r.World.Value.(*town)
+	r.connect(1)
+	var signs []game.ID
+	for range pageSize + 1 {
+		id, _ := w.Signs.Add(game.Nobody, thing{})
+		signs = append(signs, id)
+	}
+	for tick := range 20 {
+		if w.Signs.Edit(signs[0]).Value++; tick%3 == 0 {
+			w.Signs.Edit(signs[pageSize]).Value++
+		}
+		r.tick()
+	}
+	r.settle(2)
+}
