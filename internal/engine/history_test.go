@@ -3,6 +3,7 @@ package engine_test
 import (
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -66,6 +67,63 @@ func TestHistoryAgreesWithACopyOfEveryTick(t *testing.T) {
 			}
 		}
 	})
+}
+
+type warehouse struct {
+	Counters game.Table[struct{ N uint32 }] `net:"cap=200"`
+}
+
+// The table has several groups of slots, and is busy for long enough that the archive uses each chunk many times.
+func TestLargeHistoryAgreesWithACopyOfEveryTick(t *testing.T) {
+	for seed, first := range []schema.Tick{0, math.MaxInt32 - 300, math.MaxUint32 - 300} {
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
+		// Depths of 8 and 2 fill the ring of ticks, and 10 does not.
+		g := game.Game[warehouse, struct{}]{Name: "warehouse", TickRate: []int{4, 1, 5}[seed]}
+		m := newMatch(t, g, engine.MatchSettings{FirstTick: first})
+		counters, history := m.World.Value.(*warehouse).Counters, m.Histories[0]
+		type held struct {
+			id schema.ID
+			n  uint32
+		}
+		copies := make([][200]held, 1)
+		for tick := range 600 {
+			calm := []int{1, 3, 40, 1000}[tick/25%4]
+			for id := range counters.All() {
+				switch what := random.IntN(10 * calm); {
+				case what == 0:
+					counters.Remove(id)
+				case what < 10:
+					counters.Edit(id).N += uint32(what - 1) // which may be no change
+				}
+			}
+			for range random.IntN(40) / calm {
+				counters.Add(game.Nobody, struct{ N uint32 }{random.Uint32()})
+			}
+			m.Step(&engine.Frame{}, nil)
+			var now [200]held
+			for id, c := range counters.All() {
+				now[schema.ID(id).Slot()] = held{schema.ID(id), c.N}
+			}
+			copies = append(copies, now)
+
+			for age := range min(len(copies), 3*history.Depth) {
+				then, other := &copies[len(copies)-1-age], &copies[max(len(copies)-1-random.IntN(3*history.Depth), 0)]
+				for slot, want := range then {
+					at := m.Tick.Add(-age)
+					// A row that has not changed since is remembered however old the tick.
+					sure := want.id != 0 && (age <= history.Depth || history.ChangedAt[slot].Sub(at) <= 0)
+					if want.id != 0 {
+						if got := history.At(want.id, at); got == nil && sure || got != nil && uint32(got[0]) != want.n {
+							t.Fatalf("%d ticks before %d, slot %d was %v, but the history has %v", age, m.Tick, slot, want, got)
+						}
+					}
+					if id := other[slot].id; id != want.id && history.At(id, at) != nil {
+						t.Fatalf("%d ticks before %d, slot %d held %v, but the history has %v", age, m.Tick, slot, want.id, id)
+					}
+				}
+			}
+		}
+	}
 }
 
 func TestRowThatRestsForYearsStaysInThePast(t *testing.T) {
