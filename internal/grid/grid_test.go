@@ -3,6 +3,8 @@ package grid_test
 import (
 	"math"
 	"math/big"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,10 +13,11 @@ import (
 	"github.com/tickwire/tickwire/internal/grid"
 )
 
-func within(p, q grid.Point, r int64) bool {
+// compare compares the distance from p to q with r.
+func compare(p, q grid.Point, r int64) int {
 	square := func(n int64) *big.Int { return new(big.Int).Mul(big.NewInt(n), big.NewInt(n)) }
 	sum := square(int64(p.X) - int64(q.X))
-	return sum.Add(sum, square(int64(p.Y)-int64(q.Y))).Cmp(square(r)) <= 0
+	return sum.Add(sum, square(int64(p.Y)-int64(q.Y))).Cmp(square(r))
 }
 
 func TestGridFindsWhatAScanFinds(t *testing.T) {
@@ -43,11 +46,21 @@ func TestGridFindsWhatAScanFinds(t *testing.T) {
 				got, filed := g.At(i)
 				require.True(t, filed == there && (!there || got == want))
 			},
+			"ring": func(t *rapid.T) {
+				p, inner, outer := point.Draw(t, "centre"), radius.Draw(t, "inner"), radius.Draw(t, "outer")
+				var want []int32
+				for i, q := range model {
+					if compare(p, q, inner) >= 0 && compare(p, q, outer) <= 0 {
+						want = append(want, int32(i))
+					}
+				}
+				require.ElementsMatch(t, want, g.Ring(nil, p, inner, outer))
+			},
 			"near": func(t *rapid.T) {
 				p, r := point.Draw(t, "centre"), radius.Draw(t, "radius")
 				var want []int32
 				for i, q := range model {
-					if within(p, q, r) {
+					if compare(p, q, r) <= 0 {
 						want = append(want, int32(i))
 					}
 				}
@@ -55,4 +68,29 @@ func TestGridFindsWhatAScanFinds(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestCrowdedCellsKeepEveryItem(t *testing.T) {
+	const items, extent = 300, 200 // a few cells, each a chain of many blocks
+	random, g, model := rand.New(rand.NewPCG(1, 0)), grid.New(items, 100), map[int32]grid.Point{}
+	point := func() grid.Point { return grid.Point{X: random.Int32N(extent), Y: random.Int32N(extent)} }
+	for step := range 20_000 {
+		if i := random.Int32N(items); random.IntN(10) < []int{1, 9}[step/2000%2] {
+			g.Remove(int(i))
+			delete(model, i)
+		} else {
+			model[i] = point()
+			g.Put(int(i), model[i])
+		}
+		if step%20 == 0 {
+			p, r := point(), random.Int64N(extent)
+			var want []int32
+			for i, q := range model {
+				if p.Within(q, r) {
+					want = append(want, i)
+				}
+			}
+			require.Equal(t, slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(g.Near(nil, p, r))))
+		}
+	}
 }
