@@ -22,7 +22,7 @@ func (c *Core) noteFootprint() {
 	m, set := &c.swarm, &c.swarm.Footprint
 	if m.frames%steadyFrames == 0 {
 		set.Truncate(0)
-		set.Bytes(unsafe.Pointer(c), unsafe.Offsetof(c.in)+unsafe.Sizeof(c.in[0]))
+		set.Add(prefetch.Over(c, unsafe.Offsetof(c.in)+unsafe.Sizeof(c.in[0])))
 		prefetch.Value(set, &c.config.Recorder)
 		c.replica.SteadyFootprint(set)
 		if sent := c.out.Datagrams[:cap(c.out.Datagrams)]; len(sent) > 0 {

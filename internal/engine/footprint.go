@@ -10,9 +10,7 @@ func (s *Step) Footprint(set *prefetch.Set) {
 	prefetch.Value(set, s)
 	prefetch.Value(set, s.World)
 	prefetch.Slice(set, s.World.Tables)
-	set.Bytes(s.input, 1)
-	set.Behind(s.Public, 1)
-	set.Behind(s.World.Value, 1)
+	set.Add(prefetch.Of((*byte)(s.input)), prefetch.Within(s.Public, 0, 1), prefetch.Within(s.World.Value, 0, 1))
 }
 
 // StepFootprint notes what a Move touches in a client's world, the rows aside.
@@ -46,7 +44,7 @@ func (t *Table) RowFootprint(set *prefetch.Set, id schema.ID) {
 	}
 	t.places.KeyFootprint(set, uint32(id))
 	t.firstOwned.KeyFootprint(set, uint32(t.Owner(place)))
-	set.Bytes(t.Struct(place), t.size)
+	set.Add(prefetch.Over((*byte)(t.Struct(place)), t.size))
 	prefetch.Slice(set, t.Lanes(place))
 	prefetch.Value(set, &t.slots[place])
 	prefetch.Room(set, t.Changed, 1)

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// func fetch(spans []uintptr)
+// func fetch(spans []Span)
 TEXT ·fetch(SB), NOSPLIT, $0-24
 	MOVD spans_base+0(FP), R0
 	MOVD spans_len+8(FP), R1

@@ -3,4 +3,4 @@
 package prefetch
 
 //go:noescape
-func fetch(spans []uintptr)
+func fetch(spans []Span)

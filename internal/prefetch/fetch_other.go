@@ -2,4 +2,4 @@
 
 package prefetch
 
-func fetch([]uintptr) {}
+func fetch([]Span) {}

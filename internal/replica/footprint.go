@@ -16,7 +16,7 @@ func (r *Replica) Footprint(set *prefetch.Set) {
 
 // SteadyFootprint notes the rest, which changes only as entities come and go.
 func (r *Replica) SteadyFootprint(set *prefetch.Set) {
-	set.Bytes(unsafe.Pointer(r), unsafe.Offsetof(r.Welcome))
+	set.Add(prefetch.Over(r, unsafe.Offsetof(r.Welcome)))
 	prefetch.Slice(set, r.tables)
 	r.Mirror.SteadyFootprint(set)
 	for i := range r.tables {
@@ -36,8 +36,7 @@ func (r *Replica) SteadyFootprint(set *prefetch.Set) {
 	}
 	prefetch.Room(set, r.Made, 1)
 	prefetch.Room(set, r.events.waiting.events, 1)
-	set.Behind(r.Mind, 1)
-	set.Behind(r.think, 1)
+	set.Add(prefetch.Within(r.Mind, 0, 1), prefetch.Within(r.think, 0, 1))
 }
 
 func (r *Replica) tableFootprint(set *prefetch.Set, table int) {
