@@ -57,6 +57,9 @@ func (r *Recording) Verify(ctx context.Context, rules game.Rules, options Verify
 		return nil, err
 	}
 	v.Verified = v.Divergence == nil && !slices.ContainsFunc(r.source.Damage(), func(d reel.Damage) bool { return !d.Repaired })
+	if v.Verified && v.Ticks == 0 && v.Crash == nil && options.Span != (Span{r.info.Start, r.info.End}) {
+		return nil, fmt.Errorf("there is no tick to verify from %v to %v", options.From, options.To)
+	}
 	return &v.Verification, nil
 }
 

@@ -236,6 +236,9 @@ func TestVerifyNamesWhatIsWrongWithItsArguments(t *testing.T) {
 	_, err := r.Verify(t.Context(), nil, replay.VerifyOptions{})
 	assert.ErrorIs(t, err, replay.ErrOtherGame)
 	assert.ErrorContains(t, err, "no rules were given")
+	between := replay.Span{From: 1001 * time.Millisecond, To: 1002 * time.Millisecond}
+	_, err = r.Verify(t.Context(), tag, replay.VerifyOptions{Span: between})
+	require.ErrorContains(t, err, "no tick to verify")
 	_, err = r.Verify(t.Context(), tag, replay.VerifyOptions{Span: replay.Span{From: 5 * time.Second, To: 2 * time.Second}})
 	assert.ErrorContains(t, err, "after its end")
 }
