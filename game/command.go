@@ -17,7 +17,7 @@ type Command[W any] struct {
 	describe func() (engine.CommandRules, error)
 }
 
-// On returns a command that players may send. If the host gives it, p is [Nobody].
+// On returns a command that players may send. Its sender, p, is in the match when it runs.
 func On[W, C any](run func(s *Step, w *W, p Player, command C)) Command[W] {
 	return newCommand[W, C](func(s *engine.Step, p engine.Player, request, _ unsafe.Pointer) {
 		step, w := typed[W](s)
@@ -26,7 +26,7 @@ func On[W, C any](run func(s *Step, w *W, p Player, command C)) Command[W] {
 }
 
 // OnRequest returns a command that players may send, and that is answered to its sender alone.
-// The reply is a tagged struct too. If the host gives it, p is [Nobody].
+// The reply is a tagged struct too.
 func OnRequest[W, C, R any](run func(s *Step, w *W, p Player, request C) R) Command[W] {
 	return newCommand[W, C](func(s *engine.Step, p engine.Player, request, reply unsafe.Pointer) {
 		step, w := typed[W](s)

@@ -64,7 +64,7 @@ func (s *Server) admit(conn *transport.Conn) error {
 		s.disconnect(p, transport.Reason{Code: transport.CodeReplaced, Text: "the same player has connected again"})
 		s.stats.Rejoins++
 	case s.draining.Load():
-		return transport.Reason{Code: transport.CodeShutdown, Text: "the server is shutting down"}
+		return transport.Reason{Code: transport.CodeShutdown, Text: "the server takes no new players"}
 	case s.match.JoinsClosed:
 		return transport.Reason{Code: CodeJoinsClosed, Text: "the match takes no new players just now"}
 	case free == 0:

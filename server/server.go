@@ -274,13 +274,15 @@ func (s *Server) play() {
 	s.frame.Reset()
 }
 
-// Command gives the game one of its commands, as player [game.Nobody], at the start of the next tick.
+// Command gives the game one of its [game.OnHost] commands, at the start of the next tick.
 // Any goroutine may call it. It fails if 1,024 are already waiting. One that comes as the match ends may never run.
 func (s *Server) Command(command any) error {
 	kind, lanes, err := s.setup.Rules.PackCommand(command)
 	switch {
 	case err != nil:
 		return err
+	case !s.setup.Rules.Commands[kind].Host:
+		return fmt.Errorf("server: a %T is a player's command: the host's are made with game.OnHost", command)
 	case s.stopped.Load():
 		return ErrStopped
 	}
@@ -301,7 +303,7 @@ func (s *Server) Drain() { s.draining.Store(true) }
 // Close ends the match and disconnects everyone. They are told on the following ticks, until Tick returns
 // [ErrStopped]. Run does this itself when its context ends.
 func (s *Server) Close() {
-	s.stop(transport.Reason{Code: transport.CodeShutdown, Text: "the server is shutting down"})
+	s.stop(transport.Reason{Code: transport.CodeShutdown, Text: "the host has stopped the server"})
 }
 
 func (s *Server) stop(reason transport.Reason) {

@@ -208,6 +208,7 @@ func TestRequestsAreAnsweredInOrderAndHostCommandsRun(t *testing.T) {
 	_, err = g.Send(decree{})
 	require.ErrorContains(t, err, "host")
 	require.ErrorContains(t, sc.Server.Command("hello"), "no command of type string")
+	require.ErrorContains(t, sc.Server.Command(question{}), "a player's command")
 	require.NoError(t, sc.Server.Command(decree{7}))
 	sc.run(3 * time.Second)
 

@@ -183,8 +183,11 @@ func (m *Match[W, I]) queue(p game.Player, command any) (kind int) {
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	if rules.Commands[kind].Host && p != game.Nobody {
+	switch host := rules.Commands[kind].Host; {
+	case host && p != game.Nobody:
 		m.t.Fatalf("only the host may give a %T", command)
+	case !host && p == game.Nobody:
+		m.t.Fatalf("only a player may send a %T", command)
 	}
 	m.frame.Commands = append(m.frame.Commands, engine.Command{Player: engine.Player(p), Kind: kind, Lanes: lanes})
 	return kind

@@ -118,7 +118,11 @@ func TestPressLastsOneTick(t *testing.T) {
 func TestKickedPlayerLeavesOnTheNextTick(t *testing.T) {
 	type Ban struct{ Who game.Player }
 	strict := dots
-	strict.Commands = []game.Command[World]{game.OnHost(func(s *game.Step, _ *World, b Ban) { s.Kick(b.Who, "banned") })}
+	type Wave struct{ Twice bool }
+	strict.Commands = []game.Command[World]{
+		game.OnHost(func(s *game.Step, _ *World, b Ban) { s.Kick(b.Who, "banned") }),
+		game.On(func(*game.Step, *World, game.Player, Wave) {}),
+	}
 	m := gametest.New(t, strict, gametest.Settings{})
 	p := m.Join("")
 	assert.Nil(t, m.Send(game.Nobody, Ban{p}))
@@ -126,4 +130,5 @@ func TestKickedPlayerLeavesOnTheNextTick(t *testing.T) {
 	m.Tick()
 	assert.Zero(t, m.World.Dots.Len())
 	assert.Contains(t, complaint(t, strict, gametest.Settings{}, func(m *match) { m.Send(m.Join(""), Ban{1}) }), "only the host")
+	assert.Contains(t, complaint(t, strict, gametest.Settings{}, func(m *match) { m.Send(game.Nobody, Wave{}) }), "only a player")
 }
