@@ -41,6 +41,7 @@ import (
 
 	"github.com/tickwire/tickwire/game/fixed"
 	"github.com/tickwire/tickwire/internal/engine"
+	"github.com/tickwire/tickwire/internal/schema"
 )
 
 // A Game is a set of rules for a world of type W, played with inputs of type I. Only Name is required.
@@ -129,3 +130,7 @@ const Nobody Player = 0
 // stored in a row. Once the entity is gone its ID finds nothing, until its place has been reused 1,024 times.
 // No entity has ID 0.
 type ID uint32
+
+// String returns the ID as the decoder and the replay tools show it: "none", or the table, the place and how often
+// that was reused, as in "0:17.2".
+func (id ID) String() string { return schema.ID(id).String() }

@@ -1,6 +1,7 @@
 package game_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -88,6 +89,13 @@ func TestCommandsAreKnownByTheirType(t *testing.T) {
 	assert.Equal(t, stone{X: 4}, placed)
 	m.Send(game.Nobody, &score{3})
 	assert.Equal(t, score{3}, m.Send(ann, nothing{}))
+}
+
+func TestIDPrintsAsTheToolsShowIt(t *testing.T) {
+	stones := newField(t, rules{}).World.Stones
+	stones.Add(game.Nobody, stone{})
+	second, _ := stones.Add(game.Nobody, stone{})
+	assert.Regexp(t, `^none \d:1\.0$`, fmt.Sprint(game.ID(0), second))
 }
 
 func TestTextIsCutBetweenCharactersAndCannotDriveATerminal(t *testing.T) {

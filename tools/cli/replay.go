@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tickwire/tickwire/game"
-	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 )
@@ -193,7 +192,7 @@ func (a *app) verify(ctx context.Context, o *opened) error {
 		a.log.Info("the recording ends in a panic that did not happen this time", "panic", o.info.Panic)
 	}
 	if d := v.Divergence; d != nil {
-		report.FirstDivergence, report.Divergence = &d.Tick, &divergence{d.Table, schema.ID(d.Entity).String(), d.Field, d.Recorded, d.Replayed}
+		report.FirstDivergence, report.Divergence = &d.Tick, &divergence{d.Table, d.Entity.String(), d.Field, d.Recorded, d.Replayed}
 		outcome = checkFailedf("%s does not verify: %v", o.path, d)
 	}
 	return errors.Join(a.report(nil, report), outcome, a.condition(o))

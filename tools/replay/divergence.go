@@ -26,7 +26,7 @@ type Divergence struct {
 func (d *Divergence) String() string {
 	what := d.Field
 	if d.Entity != 0 {
-		what = fmt.Sprintf("%s of %s %v", d.Field, d.Table, schema.ID(d.Entity))
+		what = fmt.Sprintf("%s of %s %v", d.Field, d.Table, d.Entity)
 	}
 	return fmt.Sprintf("on tick %d, %s was %s, and is now %s", d.Tick, what, d.Recorded, d.Replayed)
 }

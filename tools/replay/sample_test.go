@@ -45,7 +45,7 @@ func summary(t *testing.T, file []byte) map[string]string {
 			fmt.Fprintln(shown, e.Kind, e.Name, e.Player, e.Value)
 		}
 		for shot := range reel.Of(p).Shots {
-			fmt.Fprintln(shown, shot.Shooter, shot.Outcome, shot.View, shot.End, shot.Rewound, shot.Present)
+			fmt.Fprintln(shown, shot.Shooter, shot.Outcome, shot.View, shot.End, numbered(shot.Rewound), numbered(shot.Present))
 		}
 	}
 	require.NoError(t, p.Err())
@@ -53,6 +53,14 @@ func summary(t *testing.T, file []byte) map[string]string {
 	require.False(t, r.Info().Truncated)
 	require.Len(t, runners(p), 3)
 	return map[string]string{"Frames": strconv.Itoa(frames), "Shown": fmt.Sprintf("%08x", shown.Sum32())}
+}
+
+// numbered spells boxes out with their IDs as numbers, so that a sum does not hang on how an ID is shown to people.
+func numbered(boxes []reel.Box) (spelt []string) {
+	for _, b := range boxes {
+		spelt = append(spelt, fmt.Sprintf("{%v %d %d %d %d}", b.Box, b.ID, b.Owner, b.Part, b.Gap))
+	}
+	return spelt
 }
 
 // The files in testdata were recorded once, and are never made again. If this test fails, users' recordings have

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/game"
-	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/tools/internal/reel"
 	"github.com/tickwire/tickwire/tools/replay"
 )
@@ -34,7 +33,7 @@ func (k *Pick) named(name string) bool {
 
 func (k *Pick) entities(p *replay.Playback) (list []entity) {
 	for e := range p.Entities() {
-		id := idText(e.ID)
+		id := e.ID.String()
 		slot, _, _ := strings.Cut(id, ".")
 		if k.named(e.Table) && (len(k.Entities) == 0 || slices.Contains(k.Entities, id) || slices.Contains(k.Entities, slot)) {
 			list = append(list, entity{id, e.Table, e.Owner, e.Row})
@@ -118,8 +117,6 @@ func (k *Pick) items(p *replay.Playback, info replay.Info) (items []fmt.Stringer
 	}
 	return items
 }
-
-func idText(id game.ID) string { return schema.ID(id).String() }
 
 // A stamp opens every line.
 type stamp struct {

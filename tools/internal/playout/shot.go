@@ -68,13 +68,13 @@ func explain(p *replay.Playback, info replay.Info, s reel.Shot) shot {
 	perMetre := float64(info.UnitsPerMetre)
 	out := shot{
 		stamp: stampOf(p), Kind: "shot", Player: s.Shooter, Input: s.Input, Weapon: s.Weapon, Outcome: s.Outcome.String(),
-		Target: idText(s.Target), Part: s.Part, View: s.View, Judged: s.Judged,
+		Target: s.Target.String(), Part: s.Part, View: s.View, Judged: s.Judged,
 		From: pointOf(s.Ray.From), To: pointOf(s.Ray.To), End: pointOf(s.End),
 		Seen: []seen{}, Rewound: boxesOf(s.Rewound, perMetre), Present: boxesOf(s.Present, perMetre),
 		behind: max(float64(p.Tick())-s.View, 0) / float64(info.TickRate),
 	}
 	for _, e := range s.Seen {
-		out.Seen = append(out.Seen, seen{idText(e.ID), e.Owner, pointOf(e.Pos)})
+		out.Seen = append(out.Seen, seen{e.ID.String(), e.Owner, pointOf(e.Pos)})
 	}
 	var squares float64
 	for i := range out.End {
@@ -87,7 +87,7 @@ func explain(p *replay.Playback, info replay.Info, s reel.Shot) shot {
 func boxesOf(boxes []reel.Box, perMetre float64) []box {
 	list := []box{}
 	for _, b := range boxes {
-		list = append(list, box{idText(b.ID), b.Owner, b.Part, pointOf(b.Min), pointOf(b.Max), float64(b.Gap) / perMetre})
+		list = append(list, box{b.ID.String(), b.Owner, b.Part, pointOf(b.Min), pointOf(b.Max), float64(b.Gap) / perMetre})
 	}
 	return list
 }
