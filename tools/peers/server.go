@@ -26,6 +26,8 @@ type match struct {
 		Ticks         float64 `json:"ticks"`
 		LateTicks     float64 `json:"late_ticks"`
 		AllocsPerTick float64 `json:"allocs_per_tick"`
+		PacketsIn     float64 `json:"packets_in"`
+		PacketsOut    float64 `json:"packets_out"`
 	}
 	bots struct {
 		Connected     int     `json:"connected"`
@@ -56,14 +58,14 @@ func compareServer(ctx context.Context, s settings) error {
 	}
 	t := newTable(s.out, fmt.Sprintf("The whole royale server at %d Hz, user and system CPU, with the bots in another process", s.tickRate),
 		"players", "bare loop, µs a player-tick", "serve", "ratio", "peak resident MiB", "late or skipped ticks, % of those run", "% of snapshots received",
-		"allocations a tick", "players seen", "bots' % of a core")
+		"allocations a tick", "players seen", "bots' % of a core", "packets in for 100 out")
 	for _, players := range sizes {
 		bare := role{Contender: bareLoop, Players: players, Tick: s.tick()}
 		before, err := measureCost(ctx, s, bare, d/2)
 		if err != nil {
 			return err
 		}
-		var columns [9][]float64
+		var columns [10][]float64
 		for range cmp.Or(s.rounds, 3) {
 			m, err := playMatch(ctx, s, players, d)
 			if err != nil {
@@ -77,13 +79,14 @@ func compareServer(ctx context.Context, s settings) error {
 			for i, v := range [...]float64{
 				yardstick, m.micros, m.micros / yardstick, m.peakMiB, 100 * m.server.LateTicks / m.server.Ticks,
 				100 * m.delivered, m.server.AllocsPerTick, m.bots.PlayersSeen, m.botsCore,
+				100 * m.server.PacketsIn / m.server.PacketsOut, // a swarm that falls behind sends fewer, which spares the server
 			} {
 				columns[i] = append(columns[i], v)
 			}
 			before = after
 		}
 		t.row(players, median(columns[0]), median(columns[1]), spread(columns[2]), percentile(columns[3], 100), spread(columns[4]),
-			spread(columns[5]), median(columns[6]), median(columns[7]), median(columns[8]))
+			spread(columns[5]), median(columns[6]), median(columns[7]), median(columns[8]), spread(columns[9]))
 	}
 	return nil
 }
