@@ -40,6 +40,7 @@ games() {
 bandwidth() {
 	tickwire sim
 	tickwire sim "${crowd[@]}"
+	tickwire sim "${crowd[@]}" --duration 10s
 	tickwire sim --bots 1000 --duration 15s
 	tickwire sim --game arena --bots 10
 }
