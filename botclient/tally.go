@@ -129,7 +129,8 @@ func (b *Bot) begin(now time.Time) {
 
 func (b *Bot) sample(now time.Time) {
 	t, s, played := b.tally, b.core.Stats(), now.Sub(b.began).Milliseconds()
-	b.due, b.snapshotRate = now.Add(sampleInterval), s.SnapshotRate
+	// Samples keep their phase, so that each second of the timeline gets a whole second of each bot.
+	b.due, b.snapshotRate = now.Add(sampleInterval-now.Sub(b.began)%sampleInterval), s.SnapshotRate
 	total := counts{
 		OnlineMs: now.Sub(b.dialled).Milliseconds(), PlayMs: played,
 		DatagramsDown: b.meter.down.datagrams, DatagramsUp: b.meter.up.datagrams, BytesDown: b.meter.down.bytes, BytesUp: b.meter.up.bytes,

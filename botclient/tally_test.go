@@ -216,3 +216,16 @@ func TestWhatWasNotMeasuredIsNil(t *testing.T) {
 	assert.Equal(t, Figures{}, r.Figures)
 	assert.Nil(t, r.JoinMsMax)
 }
+
+func TestTimelineCountsBotsThatStayAsAConstant(t *testing.T) {
+	m, tally := newMatch(t, royale.Game, server.Config{TickRate: 64, SnapshotRate: 64}), NewTally()
+	for range 3 {
+		m.join(tally, "clean")
+	}
+	m.run(8 * time.Second)
+	moments := tally.Report(m.network.Now()).Timeline()
+	require.Greater(t, len(moments), 6)
+	for _, moment := range moments[2 : len(moments)-1] {
+		assert.InDelta(t, 3, moment.Playing, 0.02, moment.Start)
+	}
+}
