@@ -72,7 +72,7 @@ feel() {
 }
 
 recordings() {
-	bench RecordingCPU -benchtime 1x ./tools/cli
+	bench RecordingCPU -benchtime 12x ./tools/cli
 	bench 'Verify|Seek|Play' ./tools/replay
 }
 

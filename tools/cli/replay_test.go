@@ -172,15 +172,16 @@ func TestAPanicLeavesARecordingThatPanicsAgain(t *testing.T) {
 }
 
 // BenchmarkRecordingCPU runs two servers of 100 bots side by side, so that both meet the same machine, and records one.
+// How the four processes' ticks overlap is worth a tenth either way, so it takes many rounds, and they start by turns.
 func BenchmarkRecordingCPU(b *testing.B) {
-	const duration = 40 * time.Second
+	const duration = 20 * time.Second
 	var plain, recording, megabytes, minutes, ticks float64
-	for b.Loop() {
+	for round := 0; b.Loop(); round++ {
 		path := filepath.Join(b.TempDir(), "match.rec")
-		var servers, swarms []*process
-		for _, record := range []string{"", path} {
-			server, address := startServer(b, "--seed=1", "--record="+record)
-			servers, swarms = append(servers, server), append(swarms, start(b, nil, "bots", address, "--seed=1", "--duration="+duration.String()))
+		var servers, swarms [2]*process
+		for _, i := range []int{round % 2, 1 - round%2} {
+			server, address := startServer(b, "--seed=1", "--record="+[]string{"", path}[i])
+			servers[i], swarms[i] = server, start(b, nil, "bots", address, "--seed=1", "--duration="+duration.String())
 		}
 		for i, cpu := range []*float64{&plain, &recording} {
 			require.Zero(b, swarms[i].wait(b).status)
