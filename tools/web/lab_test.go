@@ -12,11 +12,6 @@ import (
 	"github.com/tickwire/tickwire/tools/web/testdata/dots"
 )
 
-type counts struct {
-	Snapshots   int `json:"snapshots"`
-	Corrections int `json:"corrections"`
-}
-
 // A reaction is the time from a key to the first frame in which the player is drawn somewhere else.
 type reaction struct {
 	Frames int     `json:"frames"`
@@ -114,17 +109,22 @@ func TestEachSwitchAndSliderHasItsEffect(t *testing.T) {
 	w.await(`shows("predicted")`)
 	assert.False(t, get[bool](w, `shows("server")`))
 
-	// With reconciliation a run of ten snapshots needs no correction, unless the machine stalls. Without, each is one.
-	corrections := func(key string) int {
-		before := get[counts](w, `stats()`)
-		w.keyDown(key)
-		defer w.keyUp(key)
-		w.await(`stats().snapshots >= %s + 10`, before.Snapshots)
-		return get[counts](w, `stats()`).Corrections - before.Corrections
+	// With reconciliation a turn needs no correction, unless the machine stalls. Without, each turn needs one or more.
+	// A straight run would not tell them apart: the inputs made after one snapshot lead just to where the next one is.
+	corrections := func() int {
+		before := get[int](w, `stats().corrections`)
+		for _, key := range []string{"KeyD", "KeyA", "KeyD", "KeyA"} {
+			w.keyDown(key)
+			w.await(`stats().snapshots >= %s + 3`, get[int](w, `stats().snapshots`))
+			w.keyUp(key)
+		}
+		return get[int](w, `stats().corrections`) - before
 	}
-	with := corrections("KeyD")
+	with := corrections()
 	flip("reconciliation")
-	assert.Greater(t, corrections("KeyA"), with+1)
+	without := corrections()
+	assert.Greater(t, without, with+1)
+	t.Logf("%d corrections with reconciliation, and %d without", with, without)
 	flip("reconciliation")
 
 	w.set("jitter", 100)

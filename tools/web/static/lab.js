@@ -10,7 +10,7 @@ const HINTS = /** @type {Record<string, string[]>} */ ({
     "You move at once. The server's ghost follows a round trip behind.",
   ],
   reconciliation: [
-    "Each snapshot throws away your inputs since, and pulls you back to the ghost. Watch the corrections climb.",
+    "Each snapshot throws away your inputs since, and puts you back on the ghost. Turn, and watch the corrections climb.",
     "Your pending inputs are run again on top of each snapshot, so you stay ahead of the ghost.",
   ],
   interpolation: [
