@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/game/arena"
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/game/royale"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/replica"
 	"github.com/tickwire/tickwire/internal/world"
 	"github.com/tickwire/tickwire/server"
@@ -69,16 +70,22 @@ func (m *match) run(d time.Duration) {
 	}
 }
 
+// newSwarm returns a match whose bots have all been playing for a while.
+func newSwarm(b *testing.B, count int) *match {
+	m, tally := newMatch(b, royale.Game, server.Config{MaxPlayers: count, HandshakeRate: 20_000}), NewTally()
+	for range count {
+		m.join(tally, "")
+	}
+	m.run(2 * time.Second)
+	return m
+}
+
 // BenchmarkBotFrame times all that a bot does in a tick, but for its socket. Bots see as much in each size of match,
 // so what grows is the wait for memory.
 func BenchmarkBotFrame(b *testing.B) {
 	for _, count := range []int{100, 1000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			m, tally := newMatch(b, royale.Game, server.Config{MaxPlayers: count, HandshakeRate: 20_000}), NewTally()
-			for range count {
-				m.join(tally, "")
-			}
-			m.run(2 * time.Second)
+			m := newSwarm(b, count)
 			best, total := time.Hour, time.Duration(0)
 			for b.Loop() {
 				m.inBots = 0
@@ -90,6 +97,22 @@ func BenchmarkBotFrame(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+// BenchmarkPrefetch leaves out prefetching on every other tick, and reports how much longer the bots' frames then take.
+func BenchmarkPrefetch(b *testing.B) {
+	m := newSwarm(b, 1000)
+	defer func() { prefetch.Off = false }()
+	var took [2]time.Duration
+	for b.Loop() {
+		for turn, off := range []bool{false, true} {
+			prefetch.Off, m.inBots = off, 0
+			m.tick()
+			took[turn] += m.inBots
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(took[1])/float64(took[0]), "without/with")
 }
 
 // The bots of a tally share their scratch memory, and draw only what they read. Clients on their own do neither.

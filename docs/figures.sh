@@ -63,7 +63,6 @@ server() {
 	peers server -players 100 -tick-rate 128
 	bench 'Tick|RestingWorld' -benchtime 120x ./server
 	bench Crowd -benchtime 2x ./server
-	bench Prefetch -benchtime 2x ./server
 	bench Fog -benchtime 20x ./server
 	bench ListLeftAlone ./tools/sim
 }
@@ -133,6 +132,7 @@ swarm() {
 		time taskset -c 1 "$work/tickwire" bots 127.0.0.1:7777 --count "$bots" --duration 8s
 		wait
 	done
+	bench Prefetch -benchtime 150x ./botclient
 }
 
 (($#)) || set -- bits transport traces games bandwidth scenes server matches churn feel sight recordings captures browser engines swarm

@@ -13,7 +13,6 @@ import (
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/internal/need"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/server"
 )
 
@@ -144,28 +143,6 @@ func BenchmarkCrowd(b *testing.B) {
 			b.ReportMetric(float64(took[1])/float64(took[0]), "ratio")
 			short := after.ShortSnapshots + after.SkippedSnapshots - before.ShortSnapshots - before.SkippedSnapshots
 			b.ReportMetric(100*float64(short)/float64(seconds*rate*players), "short-%")
-		})
-	}
-}
-
-// BenchmarkPrefetch leaves out one use of prefetching on every other tick, and reports how much longer those take.
-func BenchmarkPrefetch(b *testing.B) {
-	tr := recordTraffic(b, royale.Game, server.Config{MaxPlayers: 1000, Workers: 1}, 5*time.Second, 5*time.Second)
-	defer func() { prefetch.Skipped = prefetch.None }()
-	for name, use := range map[string]prefetch.Use{"history": prefetch.History, "seats": prefetch.Seats, "pages": prefetch.Pages} {
-		b.Run(name, func(b *testing.B) {
-			var took [2]time.Duration
-			for round := 0; b.Loop(); round++ {
-				_, tick := tr.rewind(b)
-				for i := range len(tr.ticks) - tr.warm {
-					turn, start := (round+i)%2, time.Now()
-					prefetch.Skipped = [2]prefetch.Use{prefetch.None, use}[turn]
-					tick()
-					took[turn] += time.Since(start)
-				}
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(took[1])/float64(took[0]), "without/with")
 		})
 	}
 }

@@ -172,13 +172,6 @@ func (h *History) search(slot int, tick schema.Tick) version {
 	return nil
 }
 
-// Following returns the memory that At will read for up to n slots from this one, if they changed on the tick after.
-// It is for a caller who goes through the slots in order, and prefetches.
-func (h *History) Following(slot, n int, tick schema.Tick) []int32 {
-	v := h.replacedAt(slot, tick+1)
-	return v[:min(cap(v), n*h.stride)]
-}
-
 // Commit records what has changed in the settled table as of the given tick, and makes the table forget its changes.
 func (h *History) Commit(tick schema.Tick, table *world.Table) {
 	h.now, h.Changed, h.fleeting = tick, h.Changed[:0], h.fleeting[:0]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
@@ -180,6 +181,7 @@ func (m *Mirror) addDeltas(table, first int, set uint64, base wire.Base) {
 		rec, handle := &added[i], first+bits.TrailingZeros64(set)
 		rec.Entity, rec.Base, rec.Handle, rec.Table, rec.Kind, rec.Access = t.at(handle), base, uint16(handle), uint8(table), wire.Delta, 0
 		set &= set - 1
+		prefetch.Value(rec.Entity)
 		if rec.Entity == nil && m.watch == nil {
 			m.r.Fail(ErrBaseline)
 		}
@@ -250,6 +252,7 @@ func (m *Mirror) readRows(codes *codec.Codes) {
 			r.Fail(ErrBaseline)
 			return
 		}
+		rec.prefetch()
 		if rec.Access != schema.All || m.Lists != nil {
 			private = min(private, i)
 		}
@@ -299,6 +302,17 @@ func (m *Mirror) place(rec *Record, codes *codec.Codes) bool {
 	}
 	rec.base, rec.from, rec.Access = uint16(i), e.place(i), e.Access
 	return true
+}
+
+// prefetch asks for the samples that reading a placed record will touch. In a swarm they have left the cache.
+func (rec *Record) prefetch() {
+	prefetch.Slice(rec.to)
+	if rec.Kind == wire.Delta {
+		prefetch.Slice(rec.from)
+		for _, i := range rec.earlier[:rec.reach] {
+			prefetch.Slice(rec.Entity.place(int(i)))
+		}
+	}
 }
 
 // start makes the new sample a copy of the baseline, or zeros.

@@ -2,5 +2,5 @@
 
 package prefetch
 
-//go:noescape
-func fetch(spans []Span)
+// fetch asks for the line at from, and those that follow it up to end.
+func fetch(from, end uintptr)

@@ -2,4 +2,4 @@
 
 package prefetch
 
-func fetch([]Span) {}
+func fetch(_, _ uintptr) {}

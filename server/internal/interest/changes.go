@@ -67,7 +67,6 @@ func (v *Viewer) applyChanges() {
 // Update brings the viewer's Client up to date for its snapshot.
 func (v *Viewer) Update() {
 	t := v.tracker
-	v.Client.Prefetch()
 	v.Client.ApplyAcks()
 	v.applyChanges()
 	v.look()

@@ -159,10 +159,7 @@ func New(rules *world.Rules, c Config, dismiss func(*transport.Conn, transport.R
 }
 
 // BeginTick gives the time of the tick whose connections, messages and step follow.
-func (m *Match) BeginTick(now time.Time) {
-	m.now = now
-	m.prefetchSeats()
-}
+func (m *Match) BeginTick(now time.Time) { m.now = now }
 
 // Busy reports whether there is anything to run the game for.
 func (m *Match) Busy() bool {

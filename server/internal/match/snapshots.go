@@ -3,7 +3,6 @@ package match
 import (
 	"time"
 
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/server/internal/outbox"
 	"github.com/tickwire/tickwire/server/internal/snapshot"
@@ -51,7 +50,6 @@ func (w *Writer) Serve(p *Seat) *transport.Conn {
 		}
 	}()
 	m, conn := w.match, p.conn
-	prefetch.All(prefetch.Seats, prefetch.Of(conn), prefetch.Of(p.client))
 	p.viewer.Update()
 	p.takeNotices(p.events)
 	budget := snapshot.Budget{Total: conn.Allowance(m.now, w.interval), Datagram: conn.MaxUnreliable()}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tickwire/tickwire/bitstream"
 	"github.com/tickwire/tickwire/internal/codec"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/schema"
 	"github.com/tickwire/tickwire/internal/wire"
 )
@@ -125,17 +124,8 @@ func (c *rowCache) coverSpareSlots() {
 }
 
 func (c *rowCache) codeAhead(coded *rowsAtAge) {
-	s, fetched, baseline := coded.source, 0, c.now-schema.Tick(coded.base.Age)
-	rows := min(int(coded.base.Trail.Rows), coded.codes.Reach(s.Index, int(coded.base.Age)))
+	s := coded.source
 	for slot := range s.changed.all {
-		if slot >= fetched {
-			const run = 8
-			fetched = slot + run
-			prefetch.Now(prefetch.History, s.History.Following(fetched, run, baseline))
-			for i := range rows {
-				prefetch.Now(prefetch.History, s.History.Following(fetched, run, baseline.Add(-coded.base.Trail.Before(i))))
-			}
-		}
 		if id := s.ID(slot); id != 0 {
 			coded.put(slot, c.code(s, id, coded.section, coded.base, coded.codes))
 		}
