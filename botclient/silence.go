@@ -127,12 +127,14 @@ func (l *listener) note(now time.Time, heard bool, usualGap time.Duration) {
 		l.askedAt, l.longest = now, max(l.longest, l.waited)
 	}
 	if heard {
-		if l.waited >= longSilence {
+		if l.long() {
 			l.past = keepGravest(l.past, l.current(false))
 		}
 		l.heardAt, l.waited = l.askedAt, 0
 	}
 }
+
+func (l *listener) long() bool { return l.waited >= longSilence }
 
 func (l *listener) current(final bool) silence {
 	return silence{l.heardAt.UnixMilli(), l.heardAt.Sub(l.start).Milliseconds(), l.waited.Milliseconds(), final}
@@ -142,13 +144,13 @@ func (l *listener) current(final bool) silence {
 func (l *listener) silent() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.waited >= longSilence
+	return l.long()
 }
 
 // warn logs the start and the end of a long silence.
 func (l *listener) warn(log *slog.Logger) {
 	l.mu.Lock()
-	since, silent, warnedOf := l.heardAt, l.waited >= longSilence, l.warnedOf
+	since, silent, warnedOf := l.heardAt, l.long(), l.warnedOf
 	if l.warnedOf = (time.Time{}); silent {
 		l.warnedOf = since
 	}
@@ -162,8 +164,8 @@ func (l *listener) warn(log *slog.Logger) {
 }
 
 // finish returns the longest silence and the long ones, once the workers are done.
-func (l *listener) finish(vanished bool) (longestMs *int64, long []silence) {
-	if vanished || l.waited >= longSilence {
+func (l *listener) finish(vanished bool) (longestMs *int64, all []silence) {
+	if vanished || l.long() {
 		l.past = keepGravest(l.past, l.current(vanished))
 	}
 	return new(l.longest.Milliseconds()), l.past

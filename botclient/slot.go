@@ -9,13 +9,11 @@ import (
 
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/internal/churn"
 	"github.com/tickwire/tickwire/internal/wire"
 	"github.com/tickwire/tickwire/transport"
 	"github.com/tickwire/tickwire/transport/netsim"
 )
-
-// rejoinPause is how long a slot stays empty under churn, so that a full server has freed the seat.
-const rejoinPause = 500 * time.Millisecond
 
 // A slot is one of the swarm's Count. Under churn it holds one connection after another.
 type slot struct {
@@ -66,9 +64,8 @@ func (w *worker) dial(s *slot, now time.Time) (err error) {
 	if err != nil {
 		return errors.Join(err, s.release())
 	}
-	s.bot = w.tally.add(now, core, carrier, config.Name, s.link.Name)
-	s.bot.again, s.farewells, s.due = s.joined, farewellTicks, time.Time{}
-	s.stay = time.Duration(float64(w.Churn) * (0.5 + random.Float64()))
+	s.bot = w.tally.add(now, core, carrier, config.Name, s.link.Name, s.joined)
+	s.stay, s.farewells, s.due = churn.Stay(w.Churn, random), farewellTicks, time.Time{}
 	w.update(s, now)
 	return nil
 }
@@ -148,7 +145,7 @@ func (w *worker) windDown(s *slot, now time.Time, why error) {
 	hostGoesOn := reason.Code == transport.CodeApp+wire.CloseEnded && s.bot.core.Match() != "" && w.Match == ""
 	s.bot, s.due = nil, time.Time{}
 	if left || hostGoesOn && w.Churn > 0 {
-		s.due = now.Add(rejoinPause + 2*s.link.Profile.RTT)
+		s.due = now.Add(churn.Pause(s.link.Profile.RTT))
 	} else {
 		w.open--
 	}

@@ -74,24 +74,22 @@ type Bot struct {
 // Add takes in a client that was made just now. The names of the bot and of its link are for the report.
 func (t *Tally) Add(now time.Time, core *client.Core, carrier transport.Carrier, name, link string) *Bot {
 	t.detail.addBot(link)
-	return t.add(now, core, carrier, name, link)
+	return t.add(now, core, carrier, name, link, false)
 }
 
 // Replace takes in a new player in the place of this bot, which has ended, on the same link. The two count as one bot with two joins.
 func (b *Bot) Replace(now time.Time, core *client.Core, carrier transport.Carrier, name string) *Bot {
-	next := b.tally.add(now, core, carrier, name, b.link.name)
-	next.again = b.again || b.playing
-	return next
+	return b.tally.add(now, core, carrier, name, b.link.name, b.again || b.playing)
 }
 
-func (t *Tally) add(now time.Time, core *client.Core, carrier transport.Carrier, name, link string) *Bot {
+func (t *Tally) add(now time.Time, core *client.Core, carrier transport.Carrier, name, link string, again bool) *Bot {
 	if t.start.IsZero() {
 		t.start = now
 	}
 	if t.links[link] == nil {
 		t.links[link] = &linkTally{link, histogram.NewRecorder()}
 	}
-	b := &Bot{core: core, meter: meter{carrier: carrier, scratch: &t.scratch}, tally: t, index: len(t.bots), name: name, link: t.links[link], dialled: now}
+	b := &Bot{core: core, meter: meter{carrier: carrier, scratch: &t.scratch}, tally: t, index: len(t.bots), name: name, link: t.links[link], dialled: now, again: again}
 	t.bots = append(t.bots, b)
 	return b
 }

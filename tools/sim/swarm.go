@@ -9,14 +9,11 @@ import (
 	"github.com/tickwire/tickwire/botclient"
 	"github.com/tickwire/tickwire/game"
 	"github.com/tickwire/tickwire/game/client"
+	"github.com/tickwire/tickwire/internal/churn"
 )
 
-const (
-	// churnStep is how often bots come and go.
-	churnStep = 100 * time.Millisecond
-	// farewell is how long a bot that leaves goes on saying so, before another takes its place.
-	farewell = 500 * time.Millisecond
-)
+// churnStep is how often bots come and go.
+const churnStep = 100 * time.Millisecond
 
 // A swarm is the bots of a run.
 type swarm struct {
@@ -93,12 +90,12 @@ func (s *swarm) churn(at *slot) error {
 	switch now, bot := s.run.now, at.player; {
 	case at.due == 0:
 		if bot.State() != client.Connecting {
-			at.due = now + s.config.Churn/2 + time.Duration(s.random.Int64N(int64(s.config.Churn)))
+			at.due = now + churn.Stay(s.config.Churn, s.random)
 		}
 	case now < at.due:
 	case bot.Err() == nil:
 		bot.Close()
-		at.due = now + farewell + 2*at.link.Profile.RTT
+		at.due = now + churn.Pause(at.link.Profile.RTT)
 	case errors.Is(bot.Err(), client.ErrLeft) && !at.match.truth.Ended:
 		s.run.remove(bot)
 		if s.config.BotLeft != nil {
