@@ -25,6 +25,7 @@ type State struct {
 	remainders remainders
 	listFields [][]*schema.Field // by table
 	tables     [][]slot
+	unused     []int32    // room for slots' first versions
 	data       [][][]byte // the newest server data, by record and slot
 	depth      int
 	budget     *Budget
@@ -193,18 +194,21 @@ func (k *slot) repeats(c *engine.Change, stride int) bool {
 
 // advance moves the head on to a place for a new version. The ring grows if its oldest is still needed.
 func (k *slot) advance(s *State, stride int) bool {
+	if k.words == nil {
+		if k.words = s.firstRing(stride); k.words == nil {
+			return false
+		}
+	}
 	size := len(k.words) / stride
 	oldest := int(k.head) + stride
 	if int(k.count) == size && size < s.depth+2 &&
 		(size < 2 || uint32(s.Now())-uint32(k.words[(oldest+stride)%len(k.words)]) <= uint32(s.depth)) {
 		old := k.words
-		if !regrow(s.budget, &k.words, min(max(4*size, 1), s.depth+2)*stride) {
+		if !regrow(s.budget, &k.words, min(4*size, s.depth+2)*stride) {
 			return false
 		}
 		k.words = k.words[:cap(k.words)]
-		if size > 0 {
-			copy(k.words[copy(k.words, old[oldest:]):], old[:oldest])
-		}
+		copy(k.words[copy(k.words, old[oldest:]):], old[:oldest])
 		oldest = len(old)
 	}
 	k.head = int32(oldest)
@@ -213,6 +217,19 @@ func (k *slot) advance(s *State, stride int) bool {
 	}
 	k.count = min(k.count+1, int32(len(k.words)/stride))
 	return true
+}
+
+// firstRing returns room for one version, or nil if the budget has none. It allocates for many slots at a time,
+// as a match goes on finding new ones for minutes.
+func (s *State) firstRing(stride int) (words []int32) {
+	const many = 4096
+	if cap(s.unused) < stride {
+		if s.unused = nil; !regrow(s.budget, &s.unused, max(stride, many)) {
+			return nil
+		}
+	}
+	words, s.unused = s.unused[:stride:stride], s.unused[stride:stride]
+	return words
 }
 
 // Keyframe makes t a record of the whole state. It shares the state's lanes.
