@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,12 @@ func parseLines(t *testing.T, text string) []any {
 	}
 	return lines
 }
+
+// The first release printed 0 for what it could not count in a connection without keys.
+var (
+	keyless   = regexp.MustCompile(`"keys":false.*?"inputs":0`)
+	uncounted = strings.NewReplacer(`"resends":0`, `"resends":null`, `"snapshots":0`, `"snapshots":null`, `"inputs":0`, `"inputs":null`)
+)
 
 // losses lists the values of was that now lacks or has changed. Keys that are new, or are among the free ones, do not count.
 func losses(path string, was, now any, free []string) (found []string) {
@@ -132,6 +139,7 @@ func TestTheSamplesPrintWhatTheirReleasePrinted(t *testing.T) {
 				if strings.Contains(command, ".pcapng") { // whole captures, whose first connection's counters that release doubted
 					printed = strings.ReplaceAll(printed, `,"counters":"low bits only"`, "")
 				}
+				printed = keyless.ReplaceAllStringFunc(printed, uncounted.Replace)
 				was, now := parseLines(t, printed), parseLines(t, run(t, release, strings.Fields(command)...))
 				require.NotEmpty(t, was, command)
 				lost := losses("lines", was, now, free)

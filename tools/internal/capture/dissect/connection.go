@@ -46,6 +46,7 @@ type connection struct {
 	traffic        [2]traffic
 	picked         bool // by the filter
 	keyed          bool
+	opened, unread bool // a packet has been decrypted; one has been undecodable
 
 	whereabouts
 	player     int
@@ -153,6 +154,7 @@ func (d *Decoder) readData() {
 	c.next[dir] = max(c.next[dir], d.number+1)
 	d.hear(newest)
 	if d.decrypted {
+		c.opened = true
 		if dir == down {
 			d.followSeats()
 		}

@@ -218,6 +218,9 @@ func (d *Decoder) fail(reason string) {
 	if d.problem == "" {
 		d.problem = reason
 	}
+	if d.conn != nil {
+		d.conn.unread = true
+	}
 }
 
 func (d *Decoder) direction() direction {

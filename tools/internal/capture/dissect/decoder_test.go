@@ -118,8 +118,8 @@ func TestAWholeMatchIsReadToTheLastBit(t *testing.T) {
 		assert.Equal(t, []any{int(m.Bots[i].Player()), "Ada", 2, "client"}, []any{*c.Player, c.Name, c.Requests, c.ClosedBy})
 		assert.InDelta(t, 20, *c.RTTMsP50, 1)
 		assert.Zero(t, *c.Up.LossPct)
-		assert.InDelta(t, stats.Snapshots, c.Snapshots, 3)
-		assert.InDelta(t, stats.Inputs, c.Inputs, 1)
+		assert.InDelta(t, stats.Snapshots, *c.Snapshots, 3)
+		assert.InDelta(t, stats.Inputs, *c.Inputs, 1)
 	}
 
 	summing := dissect.NewDecoder(dissect.Options{})
@@ -148,7 +148,7 @@ func TestABadLinkIsMeasured(t *testing.T) {
 	assert.Positive(t, r.Duplicates)
 	assert.Equal(t, map[string]int{"damaged, or the wrong key": r.Undecodable}, r.Reasons)
 	require.Len(t, r.PerConnection, 2)
-	assert.Positive(t, r.PerConnection[0].Down.Resends+r.PerConnection[1].Down.Resends)
+	assert.Positive(t, *r.PerConnection[0].Down.Resends+*r.PerConnection[1].Down.Resends)
 	for _, c := range r.PerConnection {
 		i := slices.IndexFunc(m.Hosts, func(h *netsim.Host) bool { return h.Addr() == c.Client })
 		link := m.Bots[i].Stats().Link
@@ -176,6 +176,7 @@ func TestWithoutKeysConnectionsAndSizesStillShow(t *testing.T) {
 		for _, c := range r.PerConnection {
 			assert.Nil(t, c.RTTMsP50)
 			assert.Nil(t, c.Down.LossPct)
+			assert.Equal(t, [4]*int{}, [4]*int{c.Snapshots, c.Inputs, c.Up.Resends, c.Down.Resends}, "what could not be counted is not 0")
 			assert.Greater(t, *c.Down.KbitS, 20.0)
 			missing += c.Up.Missing + c.Down.Missing
 		}

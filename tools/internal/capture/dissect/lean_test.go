@@ -33,7 +33,7 @@ func TestALongFramesSecondPacketIsReadAsAResend(t *testing.T) {
 	m := capturetest.Play(t, capturetest.Script{Bots: 1, Seconds: 4, Hitch: 150})
 	r := readAll(t, m, m.Packets)
 	assert.Empty(t, r.Reasons)
-	assert.InDelta(t, m.Bots[0].Stats().Inputs, r.PerConnection[0].Inputs, 1)
+	assert.InDelta(t, m.Bots[0].Stats().Inputs, *r.PerConnection[0].Inputs, 1)
 	resent := slices.DeleteFunc(r.find("input"), func(it dissect.Item) bool {
 		return it.About.Get("resent") == nil || it.About.Get("number").(uint32) < 130
 	})

@@ -63,7 +63,7 @@ func TestEveryRowOfEveryPartIsTheServersUnderLoss(t *testing.T) {
 	assert.Zero(t, r.unknown)
 	assert.Greater(t, r.shown, 25*1100)
 	assert.Positive(t, *r.PerConnection[0].Down.LossPct)
-	assert.Greater(t, len(r.find("snapshot")), 3*r.PerConnection[0].Snapshots, "parts are not counted as snapshots")
+	assert.Greater(t, len(r.find("snapshot")), *r.PerConnection[0].Snapshots*3, "parts are not counted as snapshots")
 }
 
 func TestAGSOBatchIsReadAsThePacketsThatTheWireCarried(t *testing.T) {

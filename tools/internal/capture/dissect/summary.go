@@ -75,8 +75,8 @@ type Connection struct {
 	Up       Flow     `json:"up"`
 	Down     Flow     `json:"down"`
 
-	Snapshots       int      `json:"snapshots"`
-	Inputs          int      `json:"inputs"`
+	Snapshots       *int     `json:"snapshots"`
+	Inputs          *int     `json:"inputs"`
 	BaselineAgeMean *float64 `json:"baseline_age_mean"` // in ticks
 	BaselineAgeMax  *int64   `json:"baseline_age_max"`
 
@@ -100,7 +100,7 @@ type Flow struct {
 	// LossPct is the share of packets that the receiver's acks passed over, wherever they were lost.
 	LossPct   *float64 `json:"loss_pct"`
 	Reordered int      `json:"reordered"`
-	Resends   int      `json:"resends"` // of pieces of reliable messages
+	Resends   *int     `json:"resends"` // of pieces of reliable messages
 	SilenceMs float64  `json:"longest_silence_ms"`
 }
 
@@ -148,7 +148,7 @@ func (c *connection) report() Connection {
 		ID: c.name, Name: c.playerName, Client: c.client, Server: c.server, Keys: c.keyed, Match: c.matchName, Stays: slices.Clone(c.stays),
 		FirstSeconds: c.first.Seconds(), LastSeconds: max(c.first, c.last).Seconds(),
 		Requests: c.requests, HandshakeMs: c.accepted, Up: c.flow(up), Down: c.flow(down),
-		Snapshots: c.snapshots, Inputs: c.inputs,
+		Snapshots: c.known(c.snapshots), Inputs: c.known(c.inputs),
 		AddressChanges: c.moved, Moves: slices.Clone(c.moves), ClosedBy: c.closedBy, CloseReason: c.reason,
 	}
 	if c.player != 0 {
@@ -164,11 +164,22 @@ func (c *connection) report() Connection {
 	return r
 }
 
+// known returns a count of messages, or nil if none was found and they may all be in packets that could not be read.
+func (c *connection) known(n int) *int {
+	if n == 0 && c.unread {
+		return nil
+	}
+	return &n
+}
+
 func (c *connection) flow(dir direction) Flow {
 	t, s := c.traffic[dir], &c.streams[dir]
 	f := Flow{
 		Packets: t.packets, Bytes: t.bytes, WireBytes: t.bytes + t.headers, Missing: s.missing(),
-		Reordered: s.reordered, Resends: c.resends[dir], SilenceMs: milliseconds(c.silence[dir]),
+		Reordered: s.reordered, SilenceMs: milliseconds(c.silence[dir]),
+	}
+	if c.opened {
+		f.Resends = new(c.resends[dir])
 	}
 	if life := c.last - c.first; life > 0 {
 		f.KbitS = new(float64(f.WireBytes) * 8 / 1000 / life.Seconds())

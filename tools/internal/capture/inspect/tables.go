@@ -118,8 +118,8 @@ func linksTable(s *dissect.Summary) *report.Table {
 		id, player := who(c)
 		counts := func(down, up int) string { return fmt.Sprint(down, "/", up) }
 		oldest, resends := "-", "-/-"
-		if c.Up.LossPct != nil || c.Down.LossPct != nil { // otherwise its packets could not be read
-			resends = counts(c.Down.Resends, c.Up.Resends)
+		if c.Down.Resends != nil {
+			resends = counts(*c.Down.Resends, *c.Up.Resends)
 		}
 		if c.BaselineAgeMax != nil {
 			oldest = grouped(*c.BaselineAgeMax)
