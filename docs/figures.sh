@@ -20,6 +20,7 @@ bits() {
 transport() {
 	for part in latency bulk overhead cpu memory; do peers "$part"; done
 	bench 'Socket$' ./transport
+	bench 'Socket$' -tags portable ./transport
 	bench GSO ./transport
 	bench Sleep ./internal/pace
 	bench Network ./transport/netsim
@@ -39,7 +40,7 @@ games() {
 }
 
 bandwidth() {
-	tickwire sim
+	time tickwire sim
 	tickwire sim "${crowd[@]}"
 	tickwire sim "${crowd[@]}" --duration 10s
 	tickwire sim --bots 1000 --duration 15s
@@ -62,6 +63,12 @@ server() {
 	peers server
 	peers server -players 100 -tick-rate 128
 	bench 'Tick|RestingWorld' -benchtime 120x ./server
+	for params in '' "${crowd[*]}"; do
+		# shellcheck disable=SC2086 # the flags are words
+		time taskset -c 0 "$work/tickwire" serve --listen 127.0.0.1:7777 --max-players 300 --tick-rate 30 --duration 11s $params >/dev/null 2>&1 &
+		taskset -c 1 "$work/tickwire" bots 127.0.0.1:7777 --count 300 --duration 10s | grep -E '^(players_seen|snapshots_per_s)'
+		wait
+	done
 	bench Crowd -benchtime 2x ./server
 	bench Fog -benchtime 20x ./server
 	bench ListLeftAlone ./tools/sim
@@ -111,7 +118,7 @@ recordings() {
 
 captures() {
 	TICKWIRE_KEEP=$work bench SummaryOf -benchtime 1x ./tools/internal/capture/dissect
-	for file in minute gigabyte; do time tickwire decode "$work/$file.pcapng" --summary --json >/dev/null; done
+	for file in minute gigabyte; do /usr/bin/time -f '%U s user, %S s system, %M KiB resident' "$work/tickwire" decode "$work/$file.pcapng" --summary --json >/dev/null; done
 	go test -v -run Tcpdump ./tools/internal/capture/dissect
 }
 
