@@ -2,7 +2,6 @@
 package compare
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -26,63 +25,65 @@ var ErrOtherMatch = pairing.ErrOtherMatch
 
 // Run plays a stretch of a client's recording beside the server's, and measures how far the screen was from the truth.
 // It looks at the table that holds the players. The player's own error needs a client that has the game's rules.
-// The server's playback must be at its start, and both are used up.
+// Both playbacks are used up.
 func Run(ctx context.Context, ofClient, ofServer playback.Playback, from, to time.Duration) (*Report, error) {
 	screen, isClient := ofClient.(*playback.Client)
 	truth, isServer := ofServer.(*playback.Server)
 	if !isClient || !isServer {
 		return nil, errors.New("a comparison takes a client's recording, and then the server's")
 	}
-	client, server := screen.Recording, truth.Recording
-	matches := client.Matches()
-	moves := findMatch(matches, server.Header)
-	if moves < 0 {
-		return nil, fmt.Errorf("%w: their games, seeds or settings differ", ErrOtherMatch)
+	stays, err := staysIn(ctx, truth)
+	if err != nil {
+		return nil, err
 	}
-	c := &comparer{
-		tally: newTally(from, to), screen: screen, truth: truth,
-		moves: moves, player: matches[moves].Player, welcomed: matches[moves].FirstTick, perMetre: float64(client.UnitsPerMetre()),
+	var foreign error
+	for {
+		c := &comparer{tally: newTally(from, to), screen: screen, truth: truth, stays: stays, moves: -1, perMetre: float64(screen.Recording.UnitsPerMetre())}
+		switch err := c.play(ctx, from, to); {
+		case errors.Is(err, ErrOtherMatch): // what was measured of that stay is wrong, so start again without it
+			stays.foreign[c.moves], foreign = true, err
+		case err != nil:
+			return nil, err
+		case c.Frames > 0:
+			c.blame(Stall)
+			return c.finish(), nil
+		case foreign != nil:
+			return nil, foreign
+		case !stays.met:
+			return nil, fmt.Errorf("%w: their games, seeds or settings differ, or they have no level in common", ErrOtherMatch)
+		default:
+			return nil, fmt.Errorf("the server's recording, from %v to %v, covers none of the client's frames, from %v to %v",
+				truth.Recording.Start.Round(time.Second), truth.Recording.End.Round(time.Second), from.Round(time.Second), to.Round(time.Second))
+		}
 	}
-	var err error
+}
+
+func (c *comparer) play(ctx context.Context, from, to time.Duration) (err error) {
+	c.truth.Rewind(0)
+	c.screen.OnCall = nil
 	c.screen.Restart()
 	c.screen.OnCall = c.followLink
 	for err == nil && c.screen.Advance(to, false) {
 		r := c.screen.Replica
-		if err = ctx.Err(); err == nil && r.Moves == moves && r.View.Held != 0 && !r.Changing() && c.screen.At >= from {
+		if err = ctx.Err(); err != nil || !c.stays.include(r) {
+			continue
+		}
+		if r.Moves != c.moves {
+			c.moves, c.player, c.welcomed, c.lastRan, c.ran = r.Moves, r.Player, r.Welcome.Tick, 0, nil
+		}
+		if r.View.Held != 0 && !r.Changing() && c.screen.At >= from {
 			err = c.frame(r)
 		}
 	}
-	switch err = cmp.Or(err, c.screen.Err()); {
-	case err != nil:
-		return nil, err
-	case c.Frames == 0:
-		return nil, fmt.Errorf("the server's recording, from %v to %v, covers none of the client's frames, from %v to %v",
-			server.Start.Round(time.Second), server.End.Round(time.Second), from.Round(time.Second), to.Round(time.Second))
-	}
-	c.blame(Stall)
-	return c.finish(), nil
-}
-
-// findMatch returns which of a client's matches is the server's, or -1. Only in the same level do their seeds tell.
-func findMatch(clients []*format.Header, s *format.Header) int {
-	found := -1
-	for i, c := range clients {
-		switch {
-		case c.TickRate != s.TickRate || !bytes.Equal(c.Schema.Public().Marshal(), s.Schema.Public().Marshal()):
-		case c.LevelIndex == s.LevelIndex && c.LevelSeed == s.LevelSeed:
-			return i
-		case c.LevelIndex != s.LevelIndex && found < 0:
-			found = i
-		}
-	}
-	return found
+	return cmp.Or(err, c.screen.Err())
 }
 
 type comparer struct {
 	*tally
 	screen   *playback.Client
 	truth    *playback.Server
-	moves    int // how often the client had moved when it came to the server's match
+	stays    *stays
+	moves    int // how often the client had moved when it last came to the server's match
 	player   world.Player
 	welcomed schema.Tick
 	perMetre float64
@@ -134,7 +135,7 @@ func (c *comparer) followLink(call *format.Call) {
 	switch {
 	case call.Kind == replica.CallWelcome || call.Kind == replica.CallMove: // each replica counts from the start
 		c.counts, c.predictions, c.starved = replica.Counts{}, nil, false
-	case r.Moves != c.moves:
+	case !c.stays.include(r):
 		c.drew = call.At
 	case call.Kind == replica.CallUpdate:
 		if c.screen.Frames > 0 && call.At-c.drew > stallTime+interval {
@@ -174,9 +175,6 @@ func (c *comparer) frame(r *replica.Replica) error {
 	c.readTo(max(c.position(present.Tick), c.position(due.Tick)) + 1)
 	if !c.knows(due.Tick) || c.truth.Level.LevelIndex != r.Setup.LevelIndex {
 		return nil
-	}
-	if c.truth.Level.LevelSeed != r.Setup.LevelSeed {
-		return fmt.Errorf("%w: their seeds differ in level %d", ErrOtherMatch, r.Setup.LevelIndex+1)
 	}
 	c.Frames++
 	if c.Frames > 1 {

@@ -17,7 +17,9 @@ import (
 	"github.com/tickwire/tickwire/game/client"
 	"github.com/tickwire/tickwire/game/royale"
 	"github.com/tickwire/tickwire/server"
+	"github.com/tickwire/tickwire/tools/internal/recording/compare"
 	"github.com/tickwire/tickwire/tools/internal/recording/pairing"
+	"github.com/tickwire/tickwire/tools/internal/recording/playback"
 	"github.com/tickwire/tickwire/tools/replay"
 	"github.com/tickwire/tickwire/tools/sim"
 	"github.com/tickwire/tickwire/transport/netsim"
@@ -212,7 +214,8 @@ func TestInputsArePairedAfreshInEachLevelAndConnection(t *testing.T) {
 	}
 }
 
-func TestAClientThatMovesIsPairedWithEachMatch(t *testing.T) {
+func TestAClientThatMovesIsPairedAndComparedWithEachMatch(t *testing.T) {
+	var inHall []int64
 	for _, seed := range []uint64{1, 2} { // the same as the hall's, and another
 		r := newRound(t)
 		h, err := sim.NewHost(r.rules, server.HostConfig{Config: server.Config{MaxPlayers: 2, Logger: virtual.Logger}})
@@ -245,7 +248,24 @@ func TestAClientThatMovesIsPairedWithEachMatch(t *testing.T) {
 		inYard, err := pair(t, r.client.Bytes(), ofYard.Bytes(), r.rules)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"shooter_elsewhere", "player_left"}, verdicts(inYard), seed)
+
+		inHall = append(inHall, framesCompared(t, r.client.Bytes(), r.server.Bytes()))
+		if seed != 1 { // each frame is compared with one match or the other, but for those of the join and the two moves
+			all := int64(open(t, r.client.Bytes()).Info().End / tick)
+			assert.InDelta(t, all-20, inHall[1]+framesCompared(t, r.client.Bytes(), ofYard.Bytes()), 20)
+		}
 	}
+	assert.Equal(t, inHall[1], inHall[0], "a stay in another match with the same seed is left out")
+}
+
+func framesCompared(t *testing.T, ofClient, ofServer []byte) int64 {
+	seen, err := open(t, ofClient).Play(replay.PlayOptions{})
+	require.NoError(t, err)
+	truth, err := open(t, ofServer).Play(replay.PlayOptions{})
+	require.NoError(t, err)
+	report, err := compare.Run(t.Context(), playback.Of(seen), playback.Of(truth), 0, time.Hour)
+	require.NoError(t, err)
+	return report.Frames
 }
 
 func TestRecordingsOfOtherMatchesAreNotPaired(t *testing.T) {

@@ -141,14 +141,3 @@ func (r *Recording) Damage() (list []error) {
 	}
 	return list
 }
-
-// Matches returns a header for each match that a client's recording goes through, in order.
-func (r *Recording) Matches() []*format.Header {
-	headers := []*format.Header{r.Header}
-	for calls := format.NewCallReader(r.File, r.Header, r.File.Start, 0); calls.Next(); {
-		if calls.Call.Kind == replica.CallMove {
-			headers = append(headers, calls.Call.Header)
-		}
-	}
-	return headers
-}
