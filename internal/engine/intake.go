@@ -66,7 +66,7 @@ type Look struct {
 	Input int // its index in the Intake
 	Table int
 	At    world.Moment
-	// Told is the tick of the newest snapshot that the player held and that is not after At.
+	// Told is the tick of the newest snapshot that the player held and, unless the table is shared, that is not after At.
 	Told    schema.Tick
 	Fade    uint8 // the weight, of 256, of each sample's extrapolation from FadeFrom
 	Samples []Sample

@@ -24,6 +24,7 @@ type spawns struct {
 
 	young     []recentSpawn // those that may yet have to be told, oldest first
 	referable []recentSpawn // those in byRef, oldest first
+	shared    []recentSpawn // those in shared tables that a screen may have from its prediction alone, oldest first
 	byRef     map[spawnKey]schema.ID
 	named     map[schema.ID]world.Player // room for the ids that a tick names, each with the one mover who did, or 0
 	inputRefs bool                       // an input can hold an id
@@ -123,6 +124,36 @@ func (m *Match) beforeMove(in *Input) {
 	if m.inputRefs {
 		m.resolve(in.Player, &m.Setup.Schema.Input, in.Lanes)
 	}
+	for i := range in.Claims {
+		if c := &in.Claims[i]; c.Target.IsSpawnRef() || c.Target.Provisional() {
+			c.Target = m.sharedSpawn(spawnKey{in.Player, c.Target})
+		}
+	}
+}
+
+// sharedSpawn returns the id of a recent spawn in a shared table, or 0. Its other spawns are not a player's targets.
+func (s *spawns) sharedSpawn(key spawnKey) schema.ID {
+	for i := range s.shared {
+		if s.shared[i].key() == key {
+			return s.shared[i].ID
+		}
+	}
+	return 0
+}
+
+// AddSpawns completes a look, for [Sights]: the shared rows that its player's earlier inputs have added were on the
+// screen before any snapshot had them.
+func (m *Match) AddSpawns(l *Look) {
+	in, t := &m.Intake.Inputs[l.Input], m.World.Tables[l.Table]
+	if !t.Shared {
+		return
+	}
+	for _, s := range m.shared {
+		predicted := s.Player == in.Player && s.ID.Table() == l.Table && (in.MadeUp || s.Input < in.Number) && s.tick.Sub(l.Told) > 0
+		if predicted && t.Place(s.ID) >= 0 && l.find(s.ID) < 0 {
+			l.Samples = append(l.Samples, Sample{ID: s.ID, From: s.tick, To: s.tick})
+		}
+	}
 }
 
 // afterMove notes the rows that an input has added.
@@ -139,6 +170,9 @@ func (m *Match) afterMove(in *Input) {
 		}
 		s := recentSpawn{Spawn: Spawn{in.Player, in.Number, i + 1, id}, tick: m.Tick}
 		m.young = append(m.young, s)
+		if m.World.Tables[id.Table()].Shared {
+			m.shared = append(m.shared, s)
+		}
 		if m.byRef != nil {
 			m.byRef[s.key()], m.referable = id, append(m.referable, s)
 		}
@@ -147,7 +181,8 @@ func (m *Match) afterMove(in *Input) {
 
 func (s *spawns) forgetSpawns(p world.Player) {
 	s.newestRun[p] = inputRun{}
-	s.young = slices.DeleteFunc(s.young, func(r recentSpawn) bool { return r.Player == p })
+	theirs := func(r recentSpawn) bool { return r.Player == p }
+	s.young, s.shared = slices.DeleteFunc(s.young, theirs), slices.DeleteFunc(s.shared, theirs)
 	for i := range s.referable {
 		if r := &s.referable[i]; r.Player == p {
 			delete(s.byRef, r.key())
@@ -165,6 +200,7 @@ func (m *Match) reviewSpawns() {
 		}
 		m.referable = m.referable[1:]
 	}
+	m.shared = slices.DeleteFunc(m.shared, func(s recentSpawn) bool { return m.Tick.Sub(s.tick) > m.Histories[s.ID.Table()].Depth })
 	if len(m.young) == 0 {
 		return
 	}

@@ -218,8 +218,8 @@ func (r *Replica) makeInput() {
 			shot.Boxes = r.predict.boxes[first:]
 		}
 		r.predict.shots = append(r.predict.shots, shot)
-		if shot.Target != 0 && !shot.Target.Provisional() && world.HitMode(r.Welcome.HitMode) == world.HitClaim {
-			in.Claims = append(in.Claims, wire.Claim{Shot: shot.Index, Target: shot.Target, Part: shot.Part})
+		if target := r.nameForServer(shot.Target); target != 0 && world.HitMode(r.Welcome.HitMode) == world.HitClaim {
+			in.Claims = append(in.Claims, wire.Claim{Shot: shot.Index, Target: target, Part: shot.Part})
 		}
 	}
 	r.predictEvents()

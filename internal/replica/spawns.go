@@ -170,16 +170,16 @@ func (r *Replica) realOf(id schema.ID) schema.ID {
 }
 
 // ForServer renames the ids in an input, a command or a message to those that the server understands.
-func (r *Replica) ForServer(typ *schema.Type, lanes []int32) {
-	typ.Rename(lanes, func(id schema.ID) schema.ID {
-		if id = r.realOf(id); !id.Provisional() {
-			return id
-		}
-		if s := r.spawns.find(func(s *spawn) bool { return s.alias == id }); s != nil && s.birth != 0 {
-			return s.ref()
-		}
-		return 0
-	})
+func (r *Replica) ForServer(typ *schema.Type, lanes []int32) { typ.Rename(lanes, r.nameForServer) }
+
+func (r *Replica) nameForServer(id schema.ID) schema.ID {
+	if id = r.realOf(id); !id.Provisional() {
+		return id
+	}
+	if s := r.spawns.find(func(s *spawn) bool { return s.alias == id }); s != nil && s.birth != 0 {
+		return s.ref()
+	}
+	return 0
 }
 
 // forMove returns an input as the server will resolve it, valid until the next call.

@@ -251,5 +251,6 @@ type sights Match
 func (m *sights) Look(l *engine.Look) {
 	if v := &m.views[l.Input]; v.client != nil {
 		v.client.Look(l, v.View, v.standing, m.limits.rewind)
+		m.Game.AddSpawns(l)
 	}
 }

@@ -69,7 +69,10 @@ func (c *Client) Look(l *engine.Look, v wire.View, standing Standing, limit int)
 		return // nobody is sent the table
 	}
 	t := &c.Tables[s.Section]
-	r.table = s.Section
+	r.table, r.told = s.Section, r.before
+	if s.Shared {
+		r.told, l.Told = v.Held, c.snapshot(v.Held).tick
+	}
 	// The client fades from the samples that it has up to a tick, whichever of that tick's parts it had at the time.
 	for from := &r.view.FadeFrom; v.Fade != 0 && *from >= c.first && *from < v.Held && c.snapshot(*from+1).follows; {
 		*from++
@@ -93,7 +96,7 @@ func (c *Client) Look(l *engine.Look, v wire.View, standing Standing, limit int)
 			}
 		}
 	}
-	for i := len(t.departed) - 1; i >= 0 && t.departed[i].gone > r.before; i-- {
+	for i := len(t.departed) - 1; i >= 0 && t.departed[i].gone > r.told; i-- {
 		l.Samples = r.sample(l.Samples, t.departed[i])
 	}
 }
@@ -124,6 +127,7 @@ type recall struct {
 	table      int
 	view       wire.View
 	before     wire.SnapshotNumber // the newest that is not after the drawn time
+	told       wire.SnapshotNumber // the one that says which rows are there: before or, as shared rows are drawn ahead, the newest held
 	longestGap int                 // of use to extrapolation
 }
 
@@ -148,6 +152,11 @@ func (r *recall) usual() (s engine.Sample, ok bool) {
 // sample appends the entity's sample, if it was on the screen.
 func (r *recall) sample(samples []engine.Sample, stay stay) []engine.Sample {
 	from, ok := r.latest(stay, r.before)
+	if !ok && r.told != r.before {
+		if from, ok = r.latest(stay, r.told); ok {
+			return append(samples, engine.Sample{ID: stay.id, From: from, To: from})
+		}
+	}
 	if !ok {
 		return samples
 	}

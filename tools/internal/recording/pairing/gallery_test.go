@@ -31,10 +31,11 @@ type (
 		Curtains game.Table[spot]   `net:"cap=1,server"`
 	}
 	archer struct {
-		X, Y   int32 `net:"min=0,max=4000,lerp"`
-		Drift  int32 `net:"min=-500,max=500"`
-		Reload uint8
-		Down   bool
+		X, Y     int32 `net:"min=0,max=4000,lerp"`
+		Drift    int32 `net:"min=-500,max=500"`
+		Reload   uint8
+		Down     bool
+		Grounded bool // launches nothing
 	}
 	spot struct {
 		X, Y int32 `net:"min=0,max=4000,lerp"`
@@ -72,7 +73,7 @@ var galleryRules = game.Game[gallery, keys]{
 		a := w.Archers.Edit(w.Archers.Of(p))
 		switch {
 		case a == nil || a.Down:
-		case in.Launch:
+		case in.Launch && !a.Grounded:
 			w.Balloons.Add(game.Nobody, ball{X: a.X, Y: 1300})
 		case a.Reload > 0:
 			a.Reload--
@@ -146,13 +147,17 @@ func (r *round) seat(join func(netsim.Profile, client.Config) (*sim.Player, erro
 
 func start(t *testing.T, config server.Config) *round {
 	r := newRound(t)
+	r.start(config)
+	return r
+}
+
+func (r *round) start(config server.Config) {
 	config.MaxPlayers, config.Recorder, config.Logger = 2, r.recordServer(&r.server), virtual.Logger
 	var err error
 	r.match, err = sim.NewMatch(r.rules, config)
-	require.NoError(t, err)
+	require.NoError(r.t, err)
 	r.advance = r.match.Run
 	r.seat(r.match.Join, "")
-	return r
 }
 
 func (r *round) run(d time.Duration) { require.NoError(r.t, r.advance(d)) }

@@ -269,7 +269,7 @@ func (p *pairer) settle(s *stint, shot Shot, f facts) {
 	if v := f.verdict; v != nil {
 		shot.Server = sideOf(&v.Shot, func(id schema.ID) world.Player { return world.Player(t.Owner(id)) })
 		shot.Server.Time, shot.Server.Tick, shot.Server.View = now.Time, now.Tick, t.Judged(v)
-		if seen := shot.Screen.Target; seen.Provisional() && v.Target != 0 && seen.Table() == v.Target.Table() && shot.Screen.End == v.End {
+		if seen := shot.Screen.Target; seen.Provisional() && v.Target != 0 && seen.Table() == v.Target.Table() && (shot.Screen.End == v.End || f.claimed && !v.Unseen) {
 			shot.Screen.rename(seen, v.Target) // the client had spawned it, and did not yet know its id
 		}
 		f.scoredDead = t.WasDead(v.Target, v)

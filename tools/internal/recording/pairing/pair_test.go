@@ -77,6 +77,11 @@ func shootOwnBalloon(r *round) {
 	r.shoot()
 }
 
+func shootBalloonNeverLaunched(r *round) {
+	r.edit(1, func(a *archer) { a.Grounded = true })
+	shootOwnBalloon(r)
+}
+
 func outage(r *round, d time.Duration) {
 	r.shooter.Link.SetProfile(netsim.Profile{RTT: distant.RTT, Loss: 100 * netsim.Percent})
 	r.shoot()
@@ -131,8 +136,7 @@ func TestEachCauseIsFoundWhereItWasProvoked(t *testing.T) {
 		{server.Config{}, shootAfterBalloon(500, lane), pairing.Uncounted, pairing.Blocked, "but hit entity 1:0.0 on the server"},
 		{server.Config{}, shootAfterBalloon(lane, 800), pairing.Uncounted, pairing.TargetElsewhere, "but hit player 2 on the server"},
 		{server.Config{}, func(r *round) { r.meddle(addPhantom); r.settle(); r.shoot() }, pairing.Uncounted, pairing.Hidden, "had not been sent"},
-		{server.Config{}, shootOwnBalloon, pairing.Uncounted, pairing.TargetElsewhere, "only just spawned"},
-		{claims, shootOwnBalloon, pairing.Uncounted, pairing.Unclaimed, "goes by claims"},
+		{server.Config{}, shootBalloonNeverLaunched, pairing.Uncounted, pairing.TargetElsewhere, "only just spawned"},
 		{server.Config{}, shootAfterMeddling(func(s *game.Step, _ *gallery) { s.ChangeLevel(game.Level{}) }), pairing.Uncounted, pairing.LevelEnded, "level ended"},
 		{server.Config{}, shootAfterMeddling(func(s *game.Step, _ *gallery) { s.Kick(1, "") }), pairing.Uncounted, pairing.PlayerLeft, "out of the match"},
 		{
@@ -169,6 +173,63 @@ func TestEachCauseIsFoundWhereItWasProvoked(t *testing.T) {
 			assert.Equal(t, []any{c.verdict, c.cause}, []any{withoutRules[0].Verdict, withoutRules[0].Cause})
 		})
 	}
+}
+
+// A client draws a shared row from the moment that it predicts it or hears of it, and until it hears that it has gone.
+func TestAShotMeetsASharedRowJustWhileThatIsOnTheScreen(t *testing.T) {
+	var id game.ID
+	add := func(r *round) {
+		r.meddle(func(_ *game.Step, w *gallery) { id, _ = w.Balloons.Add(game.Nobody, ball{X: lane, Y: 1300}) })
+	}
+	for name, change := range map[string]func(*round){
+		"launched": func(r *round) { r.press(keys{Launch: true}) },
+		"added":    add,
+		"removed": func(r *round) {
+			add(r)
+			r.settle()
+			r.meddle(func(_ *game.Step, w *gallery) { w.Balloons.Remove(id) })
+		},
+	} {
+		for _, mode := range []server.HitMode{server.HitRewind, server.HitClaim} {
+			r := start(t, server.Config{HitMode: mode})
+			change(r)
+			r.keys.Hold = true
+			r.settle()
+			r.keys.Hold = false
+			shots := r.pair()
+			require.Len(t, shots, 25)
+			for i, s := range shots {
+				assert.Equal(t, s.Screen.Target, s.Server.Target, "%s, %v, shot %d: %s", name, mode, i, s.Why)
+				assert.True(t, s.Verdict == pairing.Hit || name == "removed" && s.Cause == pairing.TargetDead, "%s, %v, shot %d: %s", name, mode, i, s.Why)
+			}
+			if name == "launched" { // the others meddle, which no recording has
+				v, err := open(t, r.server.Bytes()).Verify(t.Context(), galleryRules, replay.VerifyOptions{})
+				require.NoError(t, err)
+				assert.True(t, v.Verified, v.Divergence)
+			}
+		}
+	}
+}
+
+// A client has no name for a row that Physics adds, until the server has sent it.
+func TestAHitThatCannotBeClaimedIsCalledUnclaimed(t *testing.T) {
+	r := newRound(t)
+	r.rules.Move = func(s *game.Step, w *gallery, p game.Player, in keys) {
+		if a := w.Archers.Edit(w.Archers.Of(p)); a != nil && in.Launch {
+			a.Grounded = true
+		}
+		galleryRules.Move(s, w, p, in)
+	}
+	r.rules.Physics = func(_ *game.Step, w *gallery) {
+		if a, _ := w.Archers.Get(w.Archers.Of(1)); a.Grounded && w.Balloons.Len() == 0 {
+			w.Balloons.Add(game.Nobody, ball{X: lane, Y: 1300})
+		}
+	}
+	r.start(server.Config{HitMode: server.HitClaim})
+	shootOwnBalloon(r)
+	shots := r.pair()
+	require.Equal(t, []string{"unclaimed"}, verdicts(shots))
+	assert.Contains(t, shots[0].Why, "goes by claims")
 }
 
 func TestAShotOnAMadeUpInputIsAHitThatThePlayerDidNotSee(t *testing.T) {

@@ -113,7 +113,7 @@ func (f *facts) reason(s *Shot) string {
 		return fmt.Sprintf("the server does not rewind, and the picture was %s old", f.between(s.Screen.View, s.Server.View))
 	case TargetElsewhere:
 		if s.Screen.Target.Provisional() {
-			return "the client had only just spawned that target, and the server's rewound world did not have it"
+			return "the client had only just spawned that target, and the server had not, or had it elsewhere"
 		}
 		return "the client had the target in another place than the server"
 	case Cover:
