@@ -21,7 +21,7 @@ func (w *window) openChat() {
 	w.t.Helper()
 	w.Await(`!byId("chat-open").hidden`)
 	w.Tap("Enter")
-	w.Await(`document.activeElement === byId("chat")`)
+	w.Await(`document.activeElement?.id === "chat"`)
 }
 
 func (w *window) say(line string) {
@@ -90,7 +90,7 @@ func TestAClickInTheChatBoxKeepsItAndOneOutsideKeepsTheDraft(t *testing.T) {
 	w.click("chat-note")
 	get[any](w, `nextFrame().then(() => true)`)
 	w.Tap("KeyW")
-	assert.True(t, get[bool](w, `nextFrame().then(() => document.activeElement === byId("chat") && keys.size === 0)`))
+	assert.True(t, get[bool](w, `nextFrame().then(() => document.activeElement?.id === "chat" && keys.size === 0)`))
 
 	w.ClickAt(100, 200)
 	w.Await(`byId("chat-bar").hidden`)

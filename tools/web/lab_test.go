@@ -226,7 +226,7 @@ func TestTheLabsControlsKeepKeysOnlyIfReachedByTab(t *testing.T) {
 
 	w.Run(`keys.clear(); byId("loss").focus()`)
 	press("Tab", 9)
-	w.Await(`document.activeElement === byId("profile")`)
+	w.Await(`document.activeElement?.id === "profile"`)
 	press("ArrowDown", 40)
 	w.Await(`byId("profile").value === "clean"`)
 	w.Tap("KeyA")

@@ -109,7 +109,7 @@ func TestArenaShowsItsBoardAndFitsAnyWindow(t *testing.T) {
 	chromium.Start(t)
 	m := startMatch(t, arena.Game, server.Config{Params: map[string]int{"food": 1000, "hazards": 0}})
 	w := open(t, m.url+"?lab=0")
-	w.Await(`document.activeElement === byId("name") && document.title.includes("arena")`)
+	w.Await(`document.activeElement?.id === "name" && document.title.includes("arena")`)
 	w.Call("Input.insertText", params{"text": strings.Repeat("é", 20)})
 	w.click("join")
 	player, name := w.awaitPlaying(), strings.Repeat("é", 16) // as much as 32 bytes hold

@@ -69,7 +69,7 @@ func TestBannersAndMessagesCanBeRead(t *testing.T) {
 	chromium.Start(t)
 	m := startMatch(t, dots.Game, server.Config{})
 	w := open(t, m.url)
-	w.Await(`document.activeElement === byId("name")`)
+	w.Await(`document.activeElement?.id === "name"`)
 	// The viewer's banner has the id of this page's message. The formula is WCAG's.
 	w.Run(`document.querySelector("main").append(Object.assign(document.createElement("p"), {id: "message", className: "banner"}))`)
 	contrasts := get[[]float64](w, `[...document.querySelectorAll(".banner, #message, #name-note")].map((text) => {

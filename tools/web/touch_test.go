@@ -126,7 +126,7 @@ func TestRoyaleIsPlayedOnAPhoneEitherWayUp(t *testing.T) {
 	m.touchUntil(w, `[data-code="MouseRight"]`, func(w *royale.World) bool { return fighterOf(w, player).Cooldown > 0 })
 
 	w.touch("#chat-open")
-	w.Await(`document.activeElement === byId("chat")`)
+	w.Await(`document.activeElement?.id === "chat"`)
 	w.Call("Input.insertText", params{"text": "привет"})
 	w.keepPicture("royale-typing")
 	w.touch("#chat-bar button")
@@ -228,7 +228,7 @@ func TestAGamepadJoinsAndPlays(t *testing.T) {
 	chromium.Start(t)
 	m := startMatch(t, royale.Game, server.Config{Params: practice})
 	w := open(t, m.url+"?lab=0")
-	w.Await(`document.activeElement === byId("name")`)
+	w.Await(`document.activeElement?.id === "name"`)
 	w.Run(`globalThis.pad = {axes: [0.1, 0, 0, 0], buttons: Array.from({length: 17}, () => ({pressed: false}))};
 		navigator.getGamepads = () => [null, pad];
 		pad.buttons[9].pressed = true`)
