@@ -139,7 +139,7 @@ swarm() {
 		time taskset -c 1 "$work/tickwire" bots 127.0.0.1:7777 --count "$bots" --duration 8s
 		wait
 	done
-	bench Prefetch -benchtime 150x ./botclient
+	bench 'BotFrame|Prefetch' -benchtime 150x ./botclient
 }
 
 (($#)) || set -- bits transport traces games bandwidth scenes server matches churn feel sight recordings captures browser engines swarm
