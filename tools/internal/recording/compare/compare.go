@@ -60,7 +60,6 @@ func Run(ctx context.Context, ofClient, ofServer playback.Playback, from, to tim
 
 func (c *comparer) play(ctx context.Context, from, to time.Duration) (err error) {
 	c.truth.Rewind(0)
-	c.screen.OnCall = nil
 	c.screen.Restart()
 	c.screen.OnCall = c.followLink
 	for err == nil && c.screen.Advance(to, false) {

@@ -3,6 +3,7 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"time"
@@ -57,6 +58,11 @@ func HeaderOf(setup *world.Setup) Header {
 		h.ParamNames = append(h.ParamNames, p.Name)
 	}
 	return h
+}
+
+// CouldServe reports whether a client's setup has the tick rate and the public schema of this server's match.
+func (h *Header) CouldServe(client *world.Setup) bool {
+	return client.TickRate == h.TickRate && bytes.Equal(client.Schema.Public().Marshal(), h.Schema.Public().Marshal())
 }
 
 // MatchSettings returns what a server's match was made with.

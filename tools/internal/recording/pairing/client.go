@@ -1,7 +1,6 @@
 package pairing
 
 import (
-	"bytes"
 	"context"
 	"time"
 
@@ -47,14 +46,13 @@ func readClient(ctx context.Context, c *playback.Client, server *format.Header, 
 		s      *stint // nil in a match of another kind
 		before time.Duration
 	)
-	public := server.Schema.Public().Marshal()
 	for c.Restart(); ctx.Err() == nil && c.Advance(to, false); before = c.At {
 		if r := c.Replica; r != of {
 			if s != nil {
 				s.whole = true
 			}
 			of, s, r.KeepBoxes = r, nil, true
-			if r.Setup.TickRate == server.TickRate && bytes.Equal(r.Setup.Schema.Public().Marshal(), public) {
+			if server.CouldServe(r.Setup) {
 				s = &stint{player: r.Player, level: r.Setup.LevelIndex, seed: r.Setup.LevelSeed, welcomed: r.Welcome.Tick}
 				stints = append(stints, s)
 			}
